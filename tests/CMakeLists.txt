@@ -1,0 +1,6 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_subdirectory(cudamatrix)
+add_subdirectory(nnet)
+add_subdirectory(src)
