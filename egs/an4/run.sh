@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# AN4 from Carnegie Mellon University: 42 minutes of spelled names, numbers and commands. See --help.
+
+source "$(dirname "$0")/../common/recipe.sh"
+
+train_options=()
+
+get_corpus download https://github.com/cmusphinx/an4/archive/b567d132f43304e70a2b2eca6077f22255311812.tar.gz
+train_and_transcribe "${train_options[@]}"
+score

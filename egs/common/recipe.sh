@@ -1,0 +1,83 @@
+# Sourced by each run.sh, with its arguments: the options and the stages that all recipes share.
+
+source "$(dirname "${BASH_SOURCE[0]}")/base.sh"
+
+recipe=$(dirname "$(realpath -- "$0")")
+corpus=
+work=$recipe/work
+from_stage=
+device=auto
+extra_train_options=()
+
+usage="Usage: $0 [OPTION...] [-- TRAIN_OPTION...]
+
+Trains and scores a recogniser, skipping the stages that an earlier run finished.
+Stages: 1 get the corpus, 2 prepare the data, 3 train, 4 transcribe, 5 score.
+
+  --corpus DIR     use this copy of the corpus (default: get one, into the work folder)
+  --work DIR       where everything is written (default: $work)
+  --stage N        redo stage N and those after it
+  --device DEVICE  auto, cpu or cuda[:N] (default: $device)
+  -- ...           more options for 'senone train'
+
+The program is \$SENONE, else the one built or bundled beside egs/, else the one on the PATH."
+
+while (($#)); do
+  case $1 in
+    --help) echo "$usage" && exit ;;
+    --) extra_train_options=("${@:2}") && break ;;
+    --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
+    --corpus) corpus=${2-} ;;
+    --work) work=${2-} ;;
+    --stage) from_stage=${2-} ;;
+    --device) device=${2-} ;;
+    *) usage_error "${0##*/}: unknown option '$1'; --help lists the options" ;;
+  esac
+  [[ -n ${2-} ]] || usage_error "${0##*/}: $1 needs a value"
+  shift 2
+done
+[[ $from_stage =~ ^[1-5]?$ ]] || usage_error "${0##*/}: --stage takes 1 to 5, not '$from_stage'"
+work=$(realpath -m -- "$work")
+
+senone=$(PATH=$recipe/../../build/bin:$recipe/../../bin:$PATH type -P "${SENONE:-senone}") ||
+  die "cannot find the program ${SENONE:-senone}; build it with make, or give its path in SENONE"
+
+source "$(dirname "${BASH_SOURCE[0]}")/stages.sh"
+
+# download URL DIR: unpacks into DIR the one folder that a .tar.gz holds.
+download() {
+  mkdir -p "$2"
+  curl --fail --location --retry 3 --progress-bar --output "$2.tar.gz" "$1"
+  tar --extract --no-same-owner --strip-components=1 --file "$2.tar.gz" --directory "$2"
+  rm "$2.tar.gz"
+}
+
+# get_corpus COMMAND...: stage 1. Without --corpus, runs COMMAND with the folder to fill as its last argument.
+get_corpus() {
+  if [[ -z $corpus ]]; then
+    corpus=$work/corpus
+    stage 1 "get the corpus" "$corpus" "$@" "$corpus"
+  else
+    [[ -d $corpus ]] || die "the corpus folder $corpus does not exist"
+    corpus=$(realpath -- "$corpus")
+    stage 1 "use $corpus" "$corpus" : "$corpus"
+  fi
+}
+
+# Functions keep the program's own path and checksum out of a stage's record: rebuilding it does not retrain.
+run_train() { "$senone" train "$@"; }
+run_transcribe() { "$senone" transcribe "$@" >"$work/test.hyp"; }
+
+# train_and_transcribe TRAIN_OPTION...: stages 2 to 4.
+train_and_transcribe() {
+  stage 2 "prepare the data" "$work/data" "$recipe/prepare.sh" "$corpus" "$work/data"
+  stage 3 "train" "$work/model" \
+    run_train "$work/data/train" "$work/model" --device "$device" "$@" "${extra_train_options[@]}"
+  stage 4 "transcribe" "$work/test.hyp" run_transcribe "$work/model" "$work/data/test" --device "$device"
+}
+
+# Stage 5 takes no time and is what the user came for, so it always runs.
+score() {
+  echo "== Stage 5, score" >&2
+  "$senone" score "$work/data/test/text" "$work/test.hyp"
+}

@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# The Free Spoken Digit Dataset (Zohar Jackson and contributors, CC BY-SA 4.0): 3,000 single digits. See --help.
+
+source "$(dirname "$0")/../common/recipe.sh"
+
+train_options=()
+
+get_corpus download \
+  https://github.com/Jakobovski/free-spoken-digit-dataset/archive/26eb9aaf76e81b692f806f9140c2d2777410d7a1.tar.gz
+train_and_transcribe "${train_options[@]}"
+score

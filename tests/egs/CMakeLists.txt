@@ -1,0 +1,5 @@
+file(GLOB scripts CONFIGURE_DEPENDS *-test.sh)
+foreach(script ${scripts})
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME egs.${name} COMMAND bash ${script})
+endforeach()
