@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# dist.sh BUILD OUT: makes the relocatable bundle OUT/senone and OUT/senone.tar.gz, on Debian or Ubuntu.
+# The host supplies the C and C++ run times, OpenBLAS and CUDA's libraries; the bundle holds all the rest.
+
+set -euo pipefail
+shopt -s inherit_errexit
+
+build=$1
+out=$2
+bundle=$out/senone
+
+# CUDA's libraries need no entry: they are loaded on first use, not linked.
+host_libraries='^(ld-linux.*|lib(c|m|mvec|dl|rt|pthread|gcc_s|stdc\+\+|openblas))\.so'
+
+# bundle_libraries FILE: copies the libraries that FILE needs, and theirs, with their licences.
+bundle_libraries() {
+  local needed name path package
+  needed=$(patchelf --print-needed "$1")
+  for name in $needed; do
+    [[ ! $name =~ $host_libraries && ! -f $bundle/lib/$name ]] || continue
+    path=$(realpath -e "$(ldd "$1" | awk -v name="$name" '$1 == name { print $3 }')")
+    install -D --mode=644 "$path" "$bundle/lib/$name"
+    # A package may have recorded the file under /lib, of which /usr/lib is the real name.
+    package=$(dpkg-query --search "*${path#/usr}" | cut -d : -f 1)
+    install -D --mode=644 "/usr/share/doc/$package/copyright" "$bundle/licenses/$package"
+    bundle_libraries "$path"
+  done
+}
+
+# bundle_program PROGRAM FOLDER
+bundle_program() {
+  local copy=$bundle/$2/${1##*/}
+  bundle_libraries "$1"
+  install -D --strip "$1" "$copy"
+  # An RPATH, unlike a RUNPATH, also serves the libraries' own dependencies. The OpenMP build of OpenBLAS comes before
+  # the host's default one because it shares our threads.
+  patchelf --force-rpath --set-rpath "\$ORIGIN/../lib:/usr/lib/$(g++ -print-multiarch)/openblas-openmp" "$copy"
+}
+
+rm -rf "$bundle"
+mkdir -p "$bundle"
+bundle_program "$build/bin/senone" bin
+for program in "$build"/tests/*-test; do bundle_program "$program" tests; done
+tar --create --exclude='egs/*/work' egs LICENSE | tar --extract --directory "$bundle"
+# The copyright files refer to these texts instead of quoting them.
+grep --no-filename --only-matching --extended-regexp '/usr/share/common-licenses/[[:alnum:].-]*[[:alnum:]]' \
+  "$bundle"/licenses/* | sort --unique | xargs install -D --mode=644 --target-directory="$bundle/licenses/common"
+tar --create --gzip --owner=0 --group=0 --file "$bundle.tar.gz" --directory "$out" senone
+
+du --summarize --human-readable "$bundle" "$bundle.tar.gz"
+for runtime in GLIBC GLIBCXX; do
+  echo "The host needs $(readelf --version-info "$bundle"/{bin,lib,tests}/* |
+    grep --only-matching "${runtime}_[0-9][0-9.]*" | sort --version-sort | tail -n 1) or later"
+done

@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# lint.sh BUILD: runs every linter, fastest first. BUILD is a folder configured with -DSENONE_CUDA=OFF.
+
+source "$(dirname "$0")/sources.sh"
+
+build=$1
+
+tidy() {
+  # clang-tidy comes without omp.h, so it falls back on g++'s headers.
+  with_files --max-args=1 --max-procs="$(nproc)" \
+    clang-tidy --quiet -p "$build" --extra-arg="-idirafter$(g++ -print-file-name=include)" "$@"
+}
+
+"$(dirname "$0")/format.sh" --check
+sources '*.sh' .ci/run | with_files shellcheck
+sources '*.py' | with_files ruff check
+sources '*.py' ':!tests' | with_files mypy
+sources '*.cc' ':!cudamatrix/cuda' | tidy
+
+if nvcc=$(command -v nvcc); then
+  toolkit=$(dirname "$(realpath "$nvcc")")/..
+  # These files are not in BUILD, so clang-tidy borrows a neighbour's flags.
+  sources 'cudamatrix/cuda/*.cc' | tidy --extra-arg="-isystem$toolkit/include"
+  # This file includes every launcher, so reading it as CUDA covers the kernels.
+  sources cudamatrix/ops/vector-ops.cc |
+    tidy --extra-arg-before=-xcuda --extra-arg=--cuda-host-only --extra-arg=--cuda-path="$toolkit"
+else
+  echo "nvcc is not on the PATH, so the GPU back end was not linted" >&2
+fi
