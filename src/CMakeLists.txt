@@ -1,0 +1,14 @@
+pkg_check_modules(kissfft REQUIRED kissfft-float)
+pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET sndfile)
+pkg_check_modules(soxr REQUIRED IMPORTED_TARGET soxr)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+
+senone_library(io io PkgConfig::utf8proc)
+senone_library(audio audio senone_io PkgConfig::sndfile PkgConfig::soxr)
+senone_library(corpus corpus senone_audio senone_io)
+senone_library(tokens tokens senone_io)
+senone_library(scoring scoring senone_io)
+
+senone_library(features features)
+# KISS FFT's C++ form is a header, so there is nothing to link.
+target_include_directories(senone_features SYSTEM PRIVATE ${kissfft_INCLUDE_DIRS})

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "bin/command-line.h"
+
+namespace senone {
+
+// Each command has a file of its name here, and a row in the table in main.cc.
+
+void ScoreCommand(CommandLine& command_line);
+
+}  // namespace senone

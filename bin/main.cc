@@ -1,0 +1,82 @@
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <exception>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "bin/commands.h"
+
+namespace senone {
+namespace {
+
+constexpr int kExitFailure = 1;
+constexpr int kExitUsage = 2;
+
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  void (*run)(CommandLine&);
+};
+
+constexpr std::array kCommands = {
+    Command{"score", "word error rate of transcripts against references", ScoreCommand},
+};
+
+void PrintOverview() {
+  fmt::print("Usage: senone COMMAND [ARGUMENT...]\n\nTrains and runs speech models.\n\nCommands:\n");
+  for (const Command& command : kCommands) fmt::print("  {:12}{}\n", command.name, command.summary);
+  fmt::print("\n'senone COMMAND --help' describes a command. 'senone --version' prints the version.\n");
+}
+
+/// Adds the command's name to `program`, the name under which errors are reported.
+void Dispatch(const std::vector<std::string>& arguments, std::string& program) {
+  if (arguments.empty()) throw UsageError("COMMAND is missing");
+  const std::string& name = arguments.front();
+  const auto* const command = std::ranges::find(kCommands, name, &Command::name);
+  if (command != kCommands.end()) {
+    program += " " + name;
+    CommandLine command_line(program, {arguments.begin() + 1, arguments.end()});
+    try {
+      command->run(command_line);
+    } catch (const HelpShown&) {
+      return;
+    }
+  } else if (name == "--help" || name == "-h") {
+    PrintOverview();
+  } else if (name == "--version") {
+    fmt::print("senone {}\n", SENONE_VERSION);
+  } else {
+    throw UsageError(fmt::format("unknown command '{}'", name));
+  }
+}
+
+/// Output is buffered, so a full disk may show only now.
+void FinishOutput() {
+  if (std::fflush(stdout) != 0) throw Error(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
+  if (std::ferror(stdout) != 0) throw Error("cannot write to standard output");
+}
+
+}  // namespace
+}  // namespace senone
+
+int main(int argc, char** argv) {
+  std::string program = "senone";
+  // The handlers use fprintf because fmt::print throws when standard error is closed.
+  try {
+    senone::Dispatch({argv + 1, argv + argc}, program);
+    senone::FinishOutput();
+    return 0;
+  } catch (const senone::UsageError& error) {
+    std::fprintf(stderr, "%s: error: %s\nTry '%s --help'.\n", program.c_str(), error.what(), program.c_str());
+    return senone::kExitUsage;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s: error: %s\n", program.c_str(), error.what());
+    return senone::kExitFailure;
+  }
+}

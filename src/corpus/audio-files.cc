@@ -1,0 +1,46 @@
+#include "src/corpus/audio-files.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <unordered_map>
+
+#include <fmt/core.h>
+
+#include "src/io/text.h"
+
+namespace senone {
+namespace {
+
+/// The stem, made fit to be the key of a table.
+std::string KeyOf(const std::filesystem::path& path) {
+  std::string key = path.stem().string();
+  const bool is_utf8 = IsUtf8Text(key);
+  const auto is_unfit = [is_utf8](char byte) {
+    return kWhitespace.find(byte) != std::string_view::npos || (!is_utf8 && static_cast<unsigned char>(byte) >= 0x80);
+  };
+  std::ranges::replace_if(key, is_unfit, '_');
+  return key.empty() ? "_" : ComposeAccents(key);
+}
+
+}  // namespace
+
+Corpus CorpusFromAudioFiles(std::span<const std::string> paths) {
+  Corpus corpus;
+  // Every stem is entered first, so that a numbered key never takes the name of a later file.
+  std::unordered_map<std::string, int> uses;
+  for (const std::string& path : paths) {
+    corpus.recordings.push_back({KeyOf(path), AudioSource{AudioSource::Kind::kFile, path}});
+    uses.emplace(corpus.recordings.back().key, 0);
+  }
+  for (Recording& recording : corpus.recordings) {
+    const std::string stem = recording.key;
+    int& number = uses.at(stem);
+    if (++number == 1) continue;
+    while (uses.contains(recording.key = fmt::format("{}-{}", stem, number))) ++number;
+  }
+  std::ranges::sort(corpus.recordings, {}, &Recording::key);
+  corpus.utterances = WholeRecordings(corpus.recordings);
+  return corpus;
+}
+
+}  // namespace senone

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "src/corpus/corpus.h"
+
+namespace senone {
+
+/// An utterance per file, keyed by the file's stem: {"a/my talk.wav", "b/my talk.mp3"} gives "my_talk" and "my_talk-2".
+/// The paths are never run as commands.
+Corpus CorpusFromAudioFiles(std::span<const std::string> paths);
+
+}  // namespace senone

@@ -1,0 +1,50 @@
+#include "src/features/mel-banks.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "cudamatrix/error.h"
+
+namespace senone {
+namespace {
+
+// Single precision, as in Kaldi: the rounding shows in the weights at a triangle's feet.
+float Mel(float frequency) { return 1127.0F * std::log(1.0F + frequency / 700.0F); }
+
+}  // namespace
+
+MelBanks::MelBanks(int num_filters, float low_frequency, float high_frequency, int spectrum_size, float nyquist)
+    : filters_(num_filters) {
+  std::vector<float> bin_mels(spectrum_size);
+  const float bin_width = nyquist / static_cast<float>(spectrum_size);
+  for (int bin = 0; bin < spectrum_size; ++bin) bin_mels[bin] = Mel(bin_width * static_cast<float>(bin));
+
+  const float low_mel = Mel(low_frequency);
+  const float spacing = (Mel(high_frequency) - low_mel) / static_cast<float>(num_filters + 1);
+  const auto corner = [&](int index) { return low_mel + static_cast<float>(index) * spacing; };
+  for (int i = 0; i < num_filters; ++i) {
+    const float left = corner(i);
+    const float peak = corner(i + 1);
+    const float right = corner(i + 2);
+    const auto first = std::ranges::upper_bound(bin_mels, left);
+    filters_[i].first_bin = static_cast<int>(first - bin_mels.begin());
+    for (auto mel = first; mel != bin_mels.end() && *mel < right; ++mel) {
+      filters_[i].weights.push_back(std::min((*mel - left) / (peak - left), (right - *mel) / (right - peak)));
+    }
+    if (filters_[i].weights.empty()) {
+      throw Error(fmt::format("filterbank: num_bins is {}, too many for a spectrum of {} points: filter {} is empty",
+                              num_filters, spectrum_size, i));
+    }
+  }
+}
+
+void MelBanks::Apply(std::span<const float> power_spectrum, std::span<float> energies) const {
+  std::ranges::transform(filters_, energies.begin(), [power_spectrum](const Filter& filter) {
+    return std::inner_product(filter.weights.begin(), filter.weights.end(), &power_spectrum[filter.first_bin], 0.0F);
+  });
+}
+
+}  // namespace senone

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace senone {
+
+/// What separates keys and words. As in Kaldi, only ASCII characters do.
+inline constexpr std::string_view kWhitespace = " \t\n\v\f\r";
+
+std::string_view Trim(std::string_view text);
+
+/// " a  b\t" gives {"a", "b"}. The results point into `text`.
+std::vector<std::string_view> SplitWords(std::string_view text);
+
+/// Empty unless the whole of `text` is a number that fits the type.
+template <typename Number>
+std::optional<Number> ParseNumber(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+/// Whether `text` is well-formed UTF-8 with no NUL, which would mark UTF-16 or binary data.
+bool IsUtf8Text(std::string_view text);
+
+/// Unicode normal form C, in which composed and decomposed accents are the same bytes. Throws unless `text` is UTF-8.
+std::string ComposeAccents(std::string_view text);
+
+/// One view into `text` per code point. Throws unless `text` is UTF-8.
+std::vector<std::string_view> SplitCodePoints(std::string_view text);
+
+}  // namespace senone

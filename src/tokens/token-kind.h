@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace senone {
+
+enum class TokenKind : uint8_t { kWords, kCharacters };
+
+/// "words" or "characters".
+std::string_view TokenKindName(TokenKind kind);
+
+/// The inverse of TokenKindName. Throws on any other name.
+TokenKind ParseTokenKind(std::string_view name);
+
+/// Words for a small closed vocabulary, such as digits or commands; characters otherwise.
+TokenKind ChooseTokenKind(std::span<const std::string> transcripts);
+
+}  // namespace senone
