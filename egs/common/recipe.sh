@@ -18,7 +18,7 @@ Stages: 1 get the corpus, 2 prepare the data, 3 train, 4 transcribe, 5 score.
   --work DIR       where everything is written (default: $work)
   --stage N        redo stage N and those after it
   --device DEVICE  auto, cpu or cuda[:N] (default: $device)
-  -- ...           more options for 'senone train'
+  -- ...           options for 'senone train', which add to or replace the recipe's
 
 The program is \$SENONE, else the one built or bundled beside egs/, else the one on the PATH."
 
@@ -68,11 +68,28 @@ get_corpus() {
 run_train() { "$senone" train "$@"; }
 run_transcribe() { "$senone" transcribe "$@" >"$work/test.hyp"; }
 
+# user_gave --NAME: whether that option follows "--" on the command line.
+user_gave() {
+  local word
+  for word in "${extra_train_options[@]}"; do
+    if [[ ${word%%=*} == "$1" ]]; then return; fi
+  done
+  return 1
+}
+
 # train_and_transcribe TRAIN_OPTION...: stages 2 to 4.
 train_and_transcribe() {
+  # senone refuses an option given twice, so the recipe's are dropped where the user has given their own.
+  local options=() word keep=true
+  for word in --device "$device" "$@"; do
+    if [[ $word == --* ]]; then
+      if user_gave "${word%%=*}"; then keep=false; else keep=true; fi
+    fi
+    if $keep; then options+=("$word"); fi
+  done
+
   stage 2 "prepare the data" "$work/data" "$recipe/prepare.sh" "$corpus" "$work/data"
-  stage 3 "train" "$work/model" \
-    run_train "$work/data/train" "$work/model" --device "$device" "$@" "${extra_train_options[@]}"
+  stage 3 "train" "$work/model" run_train "$work/data/train" "$work/model" "${options[@]}" "${extra_train_options[@]}"
   stage 4 "transcribe" "$work/test.hyp" run_transcribe "$work/model" "$work/data/test" --device "$device"
 }
 

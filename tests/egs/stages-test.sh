@@ -53,6 +53,9 @@ expect_lines "$work/test.hyp" 'output of transcribe'
 rm digits.tar.gz
 expect_calls "score" --device cpu -- --seed 3
 expect_calls "train transcribe score" --device cpu -- --seed 4
+expect_calls "train transcribe score" -- --epochs=2
+grep --fixed-strings --line-regexp "train $work/data/train $work/model --device auto --epochs=2" calls ||
+  fail "the user's --epochs did not replace the recipe's"
 echo one >model.toml
 expect_calls "train transcribe score" -- --model=model.toml
 expect_calls "score" -- --model=model.toml
