@@ -7,8 +7,9 @@ build=$1
 
 tidy() {
   # clang-tidy comes without omp.h, so it falls back on g++'s headers.
+  # -Wno-error leaves the choice of warnings to .clang-tidy, however BUILD was configured.
   with_files --max-args=1 --max-procs="$(nproc)" \
-    clang-tidy --quiet -p "$build" --extra-arg="-idirafter$(g++ -print-file-name=include)" "$@"
+    clang-tidy --quiet -p "$build" --extra-arg=-Wno-error --extra-arg="-idirafter$(g++ -print-file-name=include)" "$@"
 }
 
 "$(dirname "$0")/format.sh" --check
