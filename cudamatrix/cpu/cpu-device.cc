@@ -1,0 +1,131 @@
+#include <cblas.h>
+#include <fmt/core.h>
+#include <omp.h>
+
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+#include <random>
+
+#include "cudamatrix/cpu/parallel.h"
+#include "cudamatrix/device.h"
+
+namespace senone {
+namespace {
+
+class CpuEvent final : public Event {
+ public:
+  void Record() override { time_ = std::chrono::steady_clock::now(); }
+  void Wait() const override {}
+  double SecondsSince(const Event& earlier) const override {
+    return std::chrono::duration<double>(time_ - dynamic_cast<const CpuEvent&>(earlier).time_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point time_;
+};
+
+class CpuRandomSource final : public RandomSource {
+ public:
+  explicit CpuRandomSource(uint64_t seed) : generator_(seed) {}
+
+  void Generate(Distribution distribution, float* values, int64_t count) override {
+    if (distribution == Distribution::kGaussian) {
+      std::normal_distribution<float> gaussian;
+      for (int64_t i = 0; i < count; ++i) values[i] = gaussian(generator_);
+      return;
+    }
+    const auto uniform = [](uint64_t bits) { return static_cast<float>((bits & 0xffffffU) + 1) * 0x1p-24F; };
+    for (int64_t i = 0; i < count; i += 2) {
+      const uint64_t bits = generator_();
+      values[i] = uniform(bits);
+      values[i + 1] = uniform(bits >> 32U);
+    }
+  }
+
+ private:
+  std::mt19937_64 generator_;
+};
+
+template <class Real, class Gemm>
+void BlasMultiply(const Product& p, Gemm gemm) {
+  const auto op = [](bool transpose) { return transpose ? CblasTrans : CblasNoTrans; };
+  const auto size = [](int64_t n) { return static_cast<blasint>(n); };
+  gemm(CblasRowMajor, op(p.transpose_a), op(p.transpose_b), size(p.c.rows()), size(p.c.cols()), size(p.InnerDim()),
+       static_cast<Real>(p.alpha), p.a.As<Real>().data(), size(p.a.stride()), p.b.As<Real>().data(), size(p.b.stride()),
+       static_cast<Real>(p.beta), p.c.As<Real>().data(), size(p.c.stride()));
+}
+
+template <class From, class To>
+void Convert(MatrixView<From> from, MatrixView<To> to) {
+  ParallelFor(from.rows(), from.rows() * from.cols(), [&](int64_t row) {
+    const From* source = from.data() + row * from.stride();
+    To* target = to.data() + row * to.stride();
+    for (int64_t col = 0; col < from.cols(); ++col) target[col] = static_cast<To>(source[col]);
+  });
+}
+
+class CpuDevice final : public Device {
+ public:
+  CpuDevice()
+      : Device({.name = fmt::format("CPU, {} threads", omp_get_max_threads()), .processors = omp_get_max_threads()}) {}
+
+  MemoryPool& Memory() override { return memory_; }
+  MemoryPool& StagingMemory() override { return memory_; }
+  void Synchronize() override {}
+  std::unique_ptr<Event> NewEvent() override { return std::make_unique<CpuEvent>(); }
+  std::function<void()> Capture(const std::function<void()>& work) override { return work; }
+  std::unique_ptr<RandomSource> NewRandomSource(uint64_t seed) override {
+    return std::make_unique<CpuRandomSource>(seed);
+  }
+
+  void CopyRows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes,
+                size_t rows) override {
+    for (size_t row = 0; row < rows; ++row) {
+      std::memcpy(static_cast<char*>(to) + row * to_pitch, static_cast<const char*>(from) + row * from_pitch,
+                  row_bytes);
+    }
+  }
+
+  void ZeroRows(void* to, size_t pitch, size_t row_bytes, size_t rows) override {
+    for (size_t row = 0; row < rows; ++row) std::memset(static_cast<char*>(to) + row * pitch, 0, row_bytes);
+  }
+
+  void Multiply(const Product& product) override {
+    if (product.a.type() == ElementType::kDouble) return BlasMultiply<double>(product, cblas_dgemm);
+    if (product.a.type() == ElementType::kFloat) return BlasMultiply<float>(product, cblas_sgemm);
+    MultiplyWidened(product);
+  }
+
+ private:
+  /// OpenBLAS has no bf16 product. This one rounds as the GPU's does, and is slower than float's.
+  void MultiplyWidened(const Product& product) {
+    std::vector<MemoryPool::Block> blocks;
+    const auto widen = [&](ConstTensorView narrow, bool with_values) {
+      blocks.push_back(memory_.Allocate(2 * narrow.Bytes()));
+      const MatrixView<float> wide(*this, reinterpret_cast<float*>(blocks.back().get()), narrow.rows(), narrow.cols());
+      if (with_values) Convert(narrow.As<Bf16>(), wide);
+      return wide;
+    };
+    const bool narrow_result = product.c.type() == ElementType::kBf16;
+    Product wide = product;
+    wide.a = widen(product.a, true);
+    wide.b = widen(product.b, true);
+    if (narrow_result) wide.c = widen(product.c, product.beta != 0);
+    BlasMultiply<float>(wide, cblas_sgemm);
+    if (narrow_result) Convert(wide.c.As<float>(), product.c.As<Bf16>());
+  }
+
+  MemoryPool memory_{"the CPU", [](size_t bytes) { return std::aligned_alloc(MemoryPool::kAlignment, bytes); },
+                     [](void* block) { std::free(block); }};
+};
+
+}  // namespace
+
+Device& Device::Cpu() {
+  // Never destroyed, so that matrices with static storage may outlive it.
+  static auto* const kDevice = new CpuDevice;
+  return *kDevice;
+}
+
+}  // namespace senone

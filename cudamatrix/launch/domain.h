@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+
+#include "cudamatrix/device.h"
+#include "cudamatrix/views.h"
+
+namespace senone {
+
+/// The cells that a launcher visits.
+struct Domain {
+  Device* device;
+  int64_t rows;
+  int64_t cols;
+  /// What errors call the matrix that gave the shape.
+  const char* label = "the result";
+  /// Per row, on the device: negative for padding. There the functor is not called and outputs are set to zero.
+  const int32_t* row_mask = nullptr;
+  /// On the device. If given, only these rows are visited, and each segment has sums of its own.
+  const RowSpan* segments = nullptr;
+  int64_t num_segments = 1;
+
+  Domain Masked(const int32_t* mask) const {
+    Domain masked = *this;
+    masked.row_mask = mask;
+    return masked;
+  }
+
+  Domain BySegment(const RowSpan* spans, int64_t count) const {
+    Domain split = *this;
+    split.segments = spans;
+    split.num_segments = count;
+    return split;
+  }
+
+  SENONE_HOST_DEVICE int64_t Begin(int64_t segment) const { return segments == nullptr ? 0 : segments[segment].begin; }
+  SENONE_HOST_DEVICE int64_t End(int64_t segment) const { return segments == nullptr ? rows : segments[segment].end; }
+  SENONE_HOST_DEVICE bool IsReal(int64_t row) const { return row_mask == nullptr || row_mask[row] >= 0; }
+};
+
+/// Every cell of a matrix.
+template <class View>
+Domain Over(const View& view, const char* label = "the result") {
+  return {view.device(), view.rows(), view.cols(), label};
+}
+
+/// Where a launcher stands when it opens a row of an operand.
+struct Place {
+  int64_t row;
+  int64_t segment;
+};
+
+}  // namespace senone

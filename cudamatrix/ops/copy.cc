@@ -1,0 +1,50 @@
+#include "cudamatrix/ops/copy.h"
+
+#include <fmt/core.h>
+
+#include "cudamatrix/error.h"
+
+namespace senone {
+namespace detail {
+namespace {
+
+template <class T>
+bool IsContiguous(const MatrixView<T>& view) {
+  return view.rows() == 1 || view.stride() == view.cols();
+}
+
+}  // namespace
+
+void CheckCopy(int64_t from_rows, int64_t from_cols, int64_t to_rows, int64_t to_cols) {
+  if (from_rows == to_rows && from_cols == to_cols) return;
+  throw Error(fmt::format("Copy: the source is {} but the target is {}", ShapeText(from_rows, from_cols),
+                          ShapeText(to_rows, to_cols)));
+}
+
+void CopyBytes(MatrixView<const char> from, MatrixView<char> to, CopyMode mode) {
+  Device& device = from.device()->properties().is_gpu ? *from.device() : *to.device();
+  const bool crosses = from.device() != to.device();
+  const char* crossing = &device == to.device() ? "CopyToDevice" : "CopyToHost";
+  const int64_t bytes = to.rows() * to.cols();
+  const int64_t rows = IsContiguous(from) && IsContiguous(to) ? 1 : to.rows();
+  device.Launch({crosses ? crossing : "Copy", static_cast<double>(crosses ? bytes : 2 * bytes)},
+                [&] { device.CopyRows(to.data(), to.stride(), from.data(), from.stride(), bytes / rows, rows); });
+  if (crosses && mode == CopyMode::kWait) device.Synchronize();
+}
+
+void ZeroBytes(MatrixView<char> bytes) {
+  const int64_t total = bytes.rows() * bytes.cols();
+  const int64_t rows = IsContiguous(bytes) ? 1 : bytes.rows();
+  Device& device = *bytes.device();
+  device.Launch({"SetZero", static_cast<double>(total)},
+                [&] { device.ZeroRows(bytes.data(), bytes.stride(), total / rows, rows); });
+}
+
+}  // namespace detail
+
+void SetZero(TensorView x) {
+  const int64_t size = SizeOf(x.type());
+  SetZero(MatrixView(*x.device(), static_cast<char*>(x.data()), x.rows(), x.cols() * size, x.stride() * size));
+}
+
+}  // namespace senone
