@@ -1,0 +1,137 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cudamatrix/launch/domain.h"
+#include "cudamatrix/views.h"
+
+namespace senone {
+
+/// Which input frames make an output frame.
+struct TimeContext {
+  /// Output frame t reads input frames t * subsample + (k - left) * dilation, for k from 0 to width - 1.
+  int width = 1;
+  int left = 0;
+  int dilation = 1;
+  int subsample = 1;
+  /// Whether zeros stand for frames outside the utterance. If not, outputs that would need them are dropped.
+  bool padded = true;
+  /// Whether there is instead one output for each utterance, made from all its frames.
+  bool pools = false;
+
+  int FramesBefore() const { return left * dilation; }
+  int FramesAfter() const { return (width - 1 - left) * dilation; }
+};
+
+struct ParameterSpec {
+  std::string name;
+  int64_t rows = 1;
+  int64_t cols = 0;
+  /// Values start uniform within `spread` of `centre`.
+  float centre = 0;
+  float spread = 0;
+  /// If false, it is a statistic that the component keeps itself, and has no gradient.
+  bool trained = true;
+  bool semi_orthogonal = false;
+};
+
+struct Parameter {
+  MatrixView<float> value;
+  /// The value in the network's precision, for products.
+  TensorView rounded;
+  MatrixView<float> gradient;
+};
+
+/// Where a batch's utterances lie among the rows of one matrix. The other rows are padding. All pointers are to the
+/// device, so that one graph serves every batch of a size.
+struct Frames {
+  /// For each row, its utterance, or -1.
+  const int32_t* utterance_of_row = nullptr;
+  /// For each utterance, its rows. The first is never empty; places that the batch does not use are.
+  const RowSpan* spans = nullptr;
+  int64_t utterances = 0;
+  /// The number of rows that are not padding.
+  const int32_t* count = nullptr;
+
+  /// All cells of `x`, with zeros written to the padding.
+  template <class View>
+  Domain Masked(const View& x) const {
+    return Over(x).Masked(utterance_of_row);
+  }
+  /// The cells of `x` that are not padding, an utterance to a segment.
+  template <class View>
+  Domain ByUtterance(const View& x) const {
+    return Over(x).BySegment(spans, utterances);
+  }
+};
+
+/// Lives on the device.
+struct TrainingClock {
+  uint32_t seed;
+  /// Updates made so far.
+  uint32_t step;
+};
+
+/// Everything that one call of a component works on.
+struct Pass {
+  bool training = false;
+  const TrainingClock* clock = nullptr;
+  Frames input_frames;
+  Frames frames;
+  std::vector<Parameter> parameters;
+  /// In Backward, these two hold values only if the traits ask for them.
+  std::vector<ConstTensorView> inputs;
+  TensorView output;
+  /// The component's own, from Forward until the end of Backward.
+  MatrixView<float> saved;
+
+  ConstTensorView output_gradient;
+  std::vector<TensorView> input_gradients;
+  /// For products: add to the input gradient instead of setting it.
+  bool accumulate = false;
+};
+
+/// What the planner must know of a component.
+struct Traits {
+  bool backward_reads_input = false;  ///< The first input; no backward pass reads another.
+  bool backward_reads_output = false;
+  /// The output may be the memory of the first input, and that input's gradient the memory of the output's.
+  bool works_in_place = false;
+  /// It writes zeros to the padding of its output and input gradients. Otherwise anything may be left there.
+  bool clears_padding = false;
+  /// A product reads padding, which must be zero. It can add to its input gradient, or leave it out (a null view).
+  bool is_product = false;
+};
+
+/// A node's computation. It is immutable: parameters and buffers come with each pass, and it never updates weights.
+class Component {
+ public:
+  virtual ~Component() = default;
+
+  virtual int64_t InputDim() const = 0;
+  virtual int64_t OutputDim() const { return InputDim(); }
+  virtual Traits GetTraits() const = 0;
+  virtual TimeContext Context() const { return {}; }
+  virtual std::vector<ParameterSpec> ParameterSpecs() const { return {}; }
+  /// The rows of Pass::saved, which has InputDim() columns.
+  virtual int64_t SavedRows(int64_t /*utterances*/) const { return 0; }
+
+  /// Sets the output.
+  virtual void Forward(const Pass& pass) const = 0;
+  /// Sets the gradients of the inputs and the parameters.
+  virtual void Backward(const Pass& pass) const = 0;
+};
+
+/// A component whose output is as wide as its input.
+class SameDimComponent : public Component {
+ public:
+  explicit SameDimComponent(int64_t dim) : dim_(dim) {}
+  int64_t InputDim() const final { return dim_; }
+
+ private:
+  int64_t dim_;
+};
+
+}  // namespace senone

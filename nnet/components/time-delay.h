@@ -1,0 +1,33 @@
+#pragma once
+
+#include "nnet/component.h"
+
+namespace senone {
+
+/// A convolution over time, without bias; at width 1, a plain linear layer. The weight has a row for each output, and
+/// the taps side by side, earliest first.
+class TimeDelay final : public Component {
+ public:
+  TimeDelay(int64_t input_dim, int64_t output_dim, const TimeContext& context = {}, bool semi_orthogonal = false)
+      : input_dim_(input_dim), output_dim_(output_dim), context_(context), semi_orthogonal_(semi_orthogonal) {}
+
+  int64_t InputDim() const override { return input_dim_; }
+  int64_t OutputDim() const override { return output_dim_; }
+  Traits GetTraits() const override { return {.backward_reads_input = true, .is_product = true}; }
+  TimeContext Context() const override { return context_; }
+  std::vector<ParameterSpec> ParameterSpecs() const override;
+  void Forward(const Pass& pass) const override;
+  void Backward(const Pass& pass) const override;
+
+ private:
+  int TapsPerProduct(ConstTensorView frames) const;
+  void GatherInputGradient(const Pass& pass) const;
+  void ScatterInputGradient(const Pass& pass) const;
+
+  int64_t input_dim_;
+  int64_t output_dim_;
+  TimeContext context_;
+  bool semi_orthogonal_;
+};
+
+}  // namespace senone

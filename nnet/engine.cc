@@ -1,0 +1,122 @@
+#include "nnet/engine.h"
+
+#include "cudamatrix/error.h"
+#include "cudamatrix/ops/vector-ops.h"
+#include "nnet/arena.h"
+#include "nnet/padding.h"
+
+namespace senone {
+
+Engine::Engine(const Network& network, Parameters& parameters, const Loss* loss, PlanOptions options)
+    : network_(network),
+      parameters_(parameters),
+      loss_(loss),
+      training_(options.training),
+      layout_(network, loss, {}),
+      totals_(parameters.device(), 1) {
+  options.has_loss = loss != nullptr;
+  plan_ = MakePlan(network, options);
+  if (training_) parameters.AllocateGradients();
+}
+
+TensorView Engine::Describe(const Plan::Buffer& buffer, const BatchIndex& layout) const {
+  const auto describe = [&](ElementType type, int64_t rows, int64_t cols) {
+    return TensorView(parameters_.device(), type, nullptr, rows, cols, AlignedStride(cols));
+  };
+  if (buffer.kind == Plan::Buffer::Kind::kLossScratch)
+    return describe(ElementType::kFloat, 1, loss_->ScratchSize(layout.loss_shape()));
+  if (buffer.kind == Plan::Buffer::Kind::kSaved) {
+    const Component& component = *plan_.nodes[buffer.owner].component;
+    return describe(ElementType::kFloat, component.SavedRows(layout.shape().utterances), component.InputDim());
+  }
+  const Value& value = network_.values()[buffer.owner];
+  return describe(parameters_.precision(), layout.section(value.framing).rows, value.dim);
+}
+
+TensorView Engine::Matrix(int buffer) const {
+  if (buffer == Plan::kNone) return {};
+  const TensorView shape = Describe(plan_.buffers[buffer], layout_);
+  return {*shape.device(), shape.type(), arena_.data() + offsets_.at(buffer),
+          shape.rows(),    shape.cols(), shape.stride()};
+}
+
+bool Engine::Reserve(const BatchShape& shape) {
+  const BatchShape capacity = capacity_.Union(shape);
+  if (capacity == capacity_) return false;
+  const BatchIndex layout(network_, loss_, capacity);
+  std::vector<ArenaRequest> requests;
+  for (const Plan::Buffer& buffer : plan_.buffers) {
+    const TensorView view = Describe(buffer, layout);
+    requests.push_back({view.rows() * view.stride() * SizeOf(view.type()), buffer.first_step, buffer.last_step});
+  }
+  ArenaLayout arena = LayOutArena(requests);
+
+  Device& device = parameters_.device();
+  capacity_ = {};
+  arena_ = {};  // First, so that the old and the new need not fit at once.
+  arena_ = CuVector<std::byte>(device, arena.bytes, Contents::kUndefined);
+  features_ = CuVector<float>(device, capacity.rows * network_.input().dim, Contents::kUndefined);
+  index_ = CuVector<int32_t>(device, layout.size(), Contents::kUndefined);
+  offsets_ = std::move(arena.offsets);
+  capacity_ = capacity;
+  layout_ = BatchIndex(network_, loss_, {});
+  return true;
+}
+
+void Engine::Load(const Batch& batch) {
+  Reserve(batch.shape());
+  layout_ = BatchIndex(network_, loss_, batch.shape());
+  batch.CopyTo(features_, index_);
+}
+
+void Engine::Run() {
+  if (layout_.shape().rows == 0) throw Error("the engine has no batch to run on");
+  for (const Plan::Step& step : plan_.steps) RunStep(step);
+}
+
+Pass Engine::MakePass(const Plan::Step& step) const {
+  const Node& node = plan_.nodes[step.node];
+  Pass pass;
+  pass.training = training_;
+  pass.clock = parameters_.clock();
+  pass.input_frames = FramesOf(network_.values()[node.inputs[0]].framing);
+  pass.frames = FramesOf(network_.values()[node.output].framing);
+  for (const int parameter : node.parameters) pass.parameters.push_back(parameters_[parameter]);
+  for (const int buffer : step.inputs) pass.inputs.emplace_back(Matrix(buffer));
+  pass.output = Matrix(step.output);
+  pass.saved = Matrix(step.saved).As<float>();
+  pass.output_gradient = Matrix(step.output_gradient);
+  for (const int buffer : step.input_gradients) pass.input_gradients.push_back(Matrix(buffer));
+  pass.accumulate = step.accumulate;
+  return pass;
+}
+
+void Engine::RunStep(const Plan::Step& step) {
+  using enum Plan::Step::Kind;
+  switch (step.kind) {
+    case kLoadInput:
+      return CopyWithoutPadding(
+          FramesOf(0),
+          MatrixView<const float>(parameters_.device(), features_.data(), layout_.shape().rows, network_.input().dim),
+          Matrix(step.output));
+    case kForward:
+      return plan_.nodes[step.node].component->Forward(MakePass(step));
+    case kLoss:
+      return loss_->Compute({.shape = layout_.loss_shape(),
+                             .frames = FramesOf(network_.output().framing),
+                             .logits = Matrix(step.output),
+                             .gradient = Matrix(step.output_gradient),
+                             .label_count = index_.data() + layout_.label_count(),
+                             .targets = index_.data() + layout_.targets(),
+                             .scratch = Matrix(step.saved).As<float>().data(),
+                             .totals = totals_.data()});
+    case kBackward:
+      return plan_.nodes[step.node].component->Backward(MakePass(step));
+    case kClearPadding:
+      return ClearPadding(FramesOf(step.framing), Matrix(step.output));
+    case kAdd:
+      return AddScaled(1, Matrix(step.inputs[0]), 1, Matrix(step.output));
+  }
+}
+
+}  // namespace senone

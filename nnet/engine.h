@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "cudamatrix/cu-matrix.h"
+#include "nnet/batch.h"
+#include "nnet/parameters.h"
+#include "nnet/plan.h"
+
+namespace senone {
+
+/// Runs a network's plan on batches, with all buffers in one arena.
+class Engine {
+ public:
+  /// `loss` may be null; it decides `options.has_loss`. The network, parameters and loss must outlive the engine.
+  Engine(const Network& network, Parameters& parameters, const Loss* loss, PlanOptions options = {});
+
+  /// Makes room for batches up to this shape. Gives true if that moved the buffers.
+  bool Reserve(const BatchShape& shape);
+  /// Queues the copy of a batch to the device, making room if need be.
+  void Load(const Batch& batch);
+  /// Queues the plan's steps for the loaded batch. It allocates nothing and never waits, so it can be captured.
+  void Run();
+
+  /// Outside training: a row for each output frame, as Batch::OutputRows says. Padding rows hold anything.
+  ConstTensorView Output() const { return Matrix(plan_.output); }
+  ConstTensorView InputGradient() const { return Matrix(plan_.input_gradient); }
+  /// The sums over all runs so far, on the device.
+  VectorView<const LossTotals> totals() const { return totals_; }
+  int64_t ArenaBytes() const { return arena_.size(); }
+
+ private:
+  /// Its rows, columns and type, without memory.
+  TensorView Describe(const Plan::Buffer& buffer, const BatchIndex& layout) const;
+  TensorView Matrix(int buffer) const;
+  Frames FramesOf(int framing) const { return layout_.FramesAt(index_.data(), framing); }
+  Pass MakePass(const Plan::Step& step) const;
+  void RunStep(const Plan::Step& step);
+
+  const Network& network_;
+  Parameters& parameters_;
+  const Loss* loss_;
+  bool training_;
+  Plan plan_;
+
+  BatchShape capacity_;
+  BatchIndex layout_;  // Of the loaded batch.
+  std::vector<int64_t> offsets_;
+  CuVector<std::byte> arena_;
+  CuVector<float> features_;
+  CuVector<int32_t> index_;
+  CuVector<LossTotals> totals_;
+};
+
+}  // namespace senone

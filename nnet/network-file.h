@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "nnet/network.h"
+
+namespace senone {
+
+/// A network described in TOML (docs/networks.md).
+struct NetworkFile {
+  /// For messages.
+  std::string name;
+  std::string text;
+
+  /// An affine or time-delay layer that gives no `dim` is `output_dim` wide. Errors name the file and line.
+  Network Build(int64_t input_dim, int64_t output_dim) const;
+};
+
+}  // namespace senone

@@ -1,0 +1,96 @@
+#include "nnet/network.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "cudamatrix/error.h"
+#include "cudamatrix/scalar-math.h"
+
+namespace senone {
+
+RowSpan Framing::Apply(RowSpan parent_rows, int32_t utterance) const {
+  if (pooled) return {utterance, parent_rows.size() > 0 ? utterance + 1 : utterance};
+  const int32_t begin = CeilDiv(parent_rows.begin + dropped_before, subsample);
+  return {begin, std::max(begin, CeilDiv(parent_rows.end - dropped_after, subsample))};
+}
+
+int Network::Add(const std::string& name, std::shared_ptr<const Component> component, const std::vector<int>& inputs) {
+  for (const int input : inputs) {
+    if (values_.at(input).dim != component->InputDim()) {
+      throw Error(fmt::format("an input is {} wide where {} is needed", values_[input].dim, component->InputDim()));
+    }
+  }
+  const int output = static_cast<int>(values_.size());
+  values_.push_back({component->OutputDim(), FramingAfter(CommonFraming(inputs), component->Context())});
+  std::vector<int> parameters;
+  for (ParameterSpec& spec : component->ParameterSpecs()) {
+    spec.name = name + "." + spec.name;
+    parameters.push_back(static_cast<int>(parameters_.size()));
+    parameters_.push_back(std::move(spec));
+  }
+  nodes_.push_back({std::move(component), inputs, output, std::move(parameters)});
+  return output;
+}
+
+// Inputs may differ only by frames dropped at the edges. The node then keeps the frames that all of them have.
+int Network::CommonFraming(const std::vector<int>& inputs) const {
+  int narrowest = 0;
+  for (const int input : inputs) narrowest = std::max(narrowest, values_[input].framing);
+  for (const int input : inputs) {
+    int framing = narrowest;
+    while (framing > values_[input].framing && framings_[framing].subsample == 1 && !framings_[framing].pooled) {
+      framing = framings_[framing].parent;
+    }
+    if (framing != values_[input].framing) throw Error("its inputs do not have the same frames");
+  }
+  return narrowest;
+}
+
+int Network::FramingAfter(int parent, const TimeContext& context) {
+  const Framing before = framings_[parent];
+  if (before.pooled && (context.pools || context.width > 1 || context.subsample > 1)) {
+    throw Error("it works across frames, but pooling has left one for each utterance");
+  }
+  const int64_t reach = int64_t{std::max(context.FramesBefore(), context.FramesAfter())} * before.period;
+  const int period = before.period * context.subsample;
+  if (reach > kMaxReach) throw Error(fmt::format("it looks {} input frames away; the limit is {}", reach, kMaxReach));
+  reach_ = std::max(reach_, reach);
+  if (context.padded) padded_reach_ = std::max(padded_reach_, reach);
+  alignment_ = std::lcm(alignment_, period);
+  if (alignment_ > kMaxPeriod)
+    throw Error(fmt::format("it brings the subsampling to {}; the limit is {}", alignment_, kMaxPeriod));
+
+  const Framing after{parent,
+                      context.padded ? 0 : context.FramesBefore(),
+                      context.padded ? 0 : context.FramesAfter(),
+                      context.subsample,
+                      context.pools,
+                      period};
+  if (after == Framing{.parent = parent, .period = period}) return parent;
+  const auto index = std::ranges::find(framings_, after) - framings_.begin();
+  if (index == std::ssize(framings_)) framings_.push_back(after);
+  return static_cast<int>(index);
+}
+
+int64_t Network::NumWeights() const {
+  int64_t count = 0;
+  for (const ParameterSpec& spec : parameters_) count += spec.trained ? spec.rows * spec.cols : 0;
+  return count;
+}
+
+std::vector<RowSpan> Network::Spans(RowSpan input_rows, int32_t utterance) const {
+  std::vector<RowSpan> spans(framings_.size(), input_rows);
+  for (size_t i = 1; i < spans.size(); ++i) spans[i] = framings_[i].Apply(spans[framings_[i].parent], utterance);
+  return spans;
+}
+
+int64_t Network::OutputFrames(int64_t input_frames) const {
+  return Spans({0, static_cast<int32_t>(input_frames)}, 0)[output().framing].size();
+}
+
+int64_t Network::Gap() const { return RoundUp(padded_reach_, alignment_); }
+int64_t Network::Margin() const { return RoundUp(reach_, alignment_); }
+
+}  // namespace senone

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "nnet/network.h"
+
+namespace senone {
+
+struct PlanOptions {
+  /// Dropout and the batch's statistics are used, and a backward pass follows the loss.
+  bool training = false;
+  bool has_loss = false;
+  /// Without fusion, the plan is the plain reference that fusions are tested against.
+  bool fuse = true;
+  /// Whether the backward pass goes all the way to the input.
+  bool input_gradient = false;
+};
+
+/// The steps that run a network, and the buffers that they work on, for batches of any size.
+struct Plan {
+  static constexpr int kNone = -1;
+
+  struct Buffer {
+    enum class Kind : uint8_t {
+      kMatrix,  ///< Shaped like the value `owner`.
+      kSaved,   ///< Pass::saved of the node `owner`.
+      kLossScratch,
+    };
+    Kind kind;
+    int owner;
+    int first_step;
+    int last_step;
+  };
+
+  /// All numbers but `node` and `framing` are buffers.
+  struct Step {
+    enum class Kind : uint8_t {
+      kLoadInput,  ///< Into `output`.
+      kForward,
+      kLoss,  ///< Of `output`, into `output_gradient`, with `saved` for scratch.
+      kBackward,
+      kClearPadding,  ///< Of `output`, in `framing`.
+      kAdd,           ///< `inputs[0]` to `output`.
+    };
+    Kind kind;
+    int node = kNone;
+    std::vector<int> inputs = {};
+    int output = kNone;
+    int saved = kNone;
+    int output_gradient = kNone;
+    std::vector<int> input_gradients = {};
+    bool accumulate = false;
+    int framing = kNone;
+  };
+
+  std::vector<Node> nodes;
+  std::vector<Buffer> buffers;
+  std::vector<Step> steps;
+  /// These last past the final step. Training has no output, because the gradient may take its place.
+  int output = kNone;
+  int input_gradient = kNone;
+};
+
+/// A loss includes the softmax, so a plan with one leaves out a final softmax or log-softmax.
+Plan MakePlan(const Network& network, const PlanOptions& options);
+
+}  // namespace senone

@@ -1,0 +1,54 @@
+#include "nnet/trainer.h"
+
+#include <memory>
+
+namespace senone {
+namespace {
+
+/// Weights drift from the constraint slowly, so it need not follow every step.
+constexpr int64_t kStepsPerConstraint = 4;
+
+}  // namespace
+
+Trainer::Trainer(const Network& network, Parameters& parameters, const Loss& loss, const OptimizerOptions& options)
+    : device_(parameters.device()),
+      engine_(network, parameters, &loss, {.training = true}),
+      optimizer_(parameters, options),
+      constraint_(parameters),
+      constrain_(device_, [this] { constraint_.Apply(); }),
+      sent_totals_(device_.StagingMemory().Allocate(sizeof(LossTotals))),
+      totals_sent_(device_.NewEvent()) {
+  std::construct_at(reinterpret_cast<LossTotals*>(sent_totals_.get()));
+}
+
+void Trainer::Reserve(const BatchShape& shape) {
+  if (engine_.Reserve(shape)) step_by_shape_.clear();
+}
+
+void Trainer::Load(const Batch& batch) {
+  Reserve(batch.shape());
+  engine_.Load(batch);
+  loaded_ = batch.shape();
+}
+
+void Trainer::Step() {
+  const auto step = [this] {
+    engine_.Run();
+    optimizer_.Update();
+  };
+  step_by_shape_.try_emplace({loaded_.rows, loaded_.utterances, loaded_.labels}, device_, step).first->second.Run();
+  if (++steps_ % kStepsPerConstraint == 0 && !constraint_.Empty()) constrain_.Run();
+}
+
+LossTotals Trainer::Totals() const { return CopyToHost(engine_.totals()).front(); }
+
+LossTotals Trainer::EarlierTotals() {
+  const VectorView sent(Device::Cpu(), reinterpret_cast<LossTotals*>(sent_totals_.get()), 1);
+  totals_sent_->Wait();
+  const LossTotals earlier = *sent.data();
+  Copy(engine_.totals(), sent, CopyMode::kQueued);
+  totals_sent_->Record();
+  return earlier;
+}
+
+}  // namespace senone
