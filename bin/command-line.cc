@@ -69,6 +69,8 @@ void CommandLine::Parse() const {
     const auto option = std::ranges::find(options_, item.string_key, &NamedOption::name);
     if (option == options_.end()) {
       positional_values.push_back(value);
+    } else if (value.starts_with("--")) {
+      throw UsageError(fmt::format("--{} needs a value before {}", option->name, value));
     } else if (seen.insert(option->name).second) {
       option->set(value);
     } else {

@@ -12,3 +12,5 @@ senone_library(scoring scoring senone_io)
 senone_library(features features)
 # KISS FFT's C++ form is a header, so there is nothing to link.
 target_include_directories(senone_features SYSTEM PRIVATE ${kissfft_INCLUDE_DIRS})
+# Otherwise every complex product in the FFT is followed by a test for NaN.
+target_compile_options(senone_features PRIVATE -fcx-limited-range)

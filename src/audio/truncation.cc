@@ -43,8 +43,8 @@ std::optional<int64_t> SphereFrames(std::string_view file) {
   constexpr std::string_view kField = "sample_count -i ";
   const size_t field = file.substr(0, file.find("end_head")).find(kField);
   if (field == std::string_view::npos) return std::nullopt;
-  const std::string_view value = file.substr(field + kField.size());
-  return ParseNumber<int64_t>(value.substr(0, value.find_first_of(kWhitespace)));
+  std::string_view rest = file.substr(field + kField.size());
+  return ParseNumber<int64_t>(TakeWord(rest));
 }
 
 /// Whether the last page is whole and carries the end-of-stream flag.

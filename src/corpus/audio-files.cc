@@ -13,12 +13,12 @@ namespace {
 
 /// The stem, made fit to be the key of a table.
 std::string KeyOf(const std::filesystem::path& path) {
-  std::string key = path.stem().string();
-  const bool is_utf8 = IsUtf8Text(key);
-  const auto is_unfit = [is_utf8](char byte) {
-    return kWhitespace.find(byte) != std::string_view::npos || (!is_utf8 && static_cast<unsigned char>(byte) >= 0x80);
-  };
-  std::ranges::replace_if(key, is_unfit, '_');
+  std::string stem = path.stem().string();
+  if (!IsUtf8Text(stem))
+    std::ranges::replace_if(
+        stem, [](unsigned char byte) { return byte >= 0x80; }, '_');
+  std::string key;
+  for (const std::string_view word : SplitWords(stem)) key.append(key.empty() ? "" : "_").append(word);
   return key.empty() ? "_" : ComposeAccents(key);
 }
 

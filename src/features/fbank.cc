@@ -70,7 +70,7 @@ float Mean(std::span<const float> values) {
 
 /// Removes the offset, pre-emphasises and applies the window, in one pass.
 void ShapeFrame(const FbankOptions& options, std::span<const float> window, std::span<const float> frame,
-                std::span<float> shaped) {
+                std::span<double> shaped) {
   const float offset = options.remove_dc_offset ? Mean(frame) : 0;
   const float preemphasis = options.preemphasis;
   shaped[0] = window[0] * (1 - preemphasis) * (frame[0] - offset);
@@ -94,7 +94,9 @@ struct Fbank::Tables {
   int frame_shift;
   int fft_size;
   std::vector<float> window;
-  kissfft<float> fft;  ///< Threads can share it: at a power of two it uses no scratch space.
+  /// Double precision costs little here and keeps quiet bins exact beside loud ones. Threads can share the transform,
+  /// because at a power of two it uses no scratch space.
+  kissfft<double> fft;
   MelBanks mel_banks;
 };
 
@@ -115,14 +117,14 @@ FeatureMatrix Fbank::Compute(std::span<const float> samples) const {
 
   const int first_start = options_.snip_edges ? 0 : tables.frame_shift / 2 - tables.frame_length / 2;
   std::vector<float> mirrored(tables.frame_length);
-  std::vector<float> padded(tables.fft_size);
-  std::vector<std::complex<float>> spectrum(tables.fft_size / 2);
+  std::vector<double> padded(tables.fft_size);
+  std::vector<std::complex<double>> spectrum(tables.fft_size / 2);
   std::vector<float> power(spectrum.size());
   for (int64_t row = 0; row < rows; ++row) {
     ShapeFrame(options_, tables.window, FrameAt(samples, first_start + row * tables.frame_shift, mirrored), padded);
     tables.fft.transform_real(padded.data(), spectrum.data());
     // The first point also holds the Nyquist term, but no filter reaches 0 Hz.
-    std::ranges::transform(spectrum, power.begin(), [](std::complex<float> point) { return std::norm(point); });
+    std::ranges::transform(spectrum, power.begin(), [](std::complex<double> point) { return std::norm(point); });
     tables.mel_banks.Apply(power, std::span(features.values).subspan(row * cols, cols));
   }
   for (float& value : features.values) value = std::log(std::max(value, std::numeric_limits<float>::epsilon()));

@@ -32,10 +32,8 @@ TextTable::TextTable(std::string name, std::string_view contents) : name_(std::m
     if (!IsUtf8Text(line)) throw Error(fmt::format("{}:{}: not UTF-8 text; convert it with iconv", name_, number));
     // On any line, because tables are often joined with cat.
     if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
-    line = Trim(line);
-    if (line.empty()) continue;
-    const std::string_view key = line.substr(0, line.find_first_of(kWhitespace));
-    entries_.push_back({ComposeAccents(key), std::string(Trim(line.substr(key.size()))), number});
+    const std::string_view key = TakeWord(line);
+    if (!key.empty()) entries_.push_back({ComposeAccents(key), std::string(Trim(line)), number});
   }
   std::ranges::stable_sort(entries_, {}, &Entry::key);
   const auto first = std::ranges::adjacent_find(entries_, {}, &Entry::key);

@@ -12,12 +12,28 @@
 namespace senone {
 namespace {
 
+constexpr std::string_view kWhitespace = " \t\n\v\f\r";
+
 const utf8proc_uint8_t* Bytes(std::string_view text) { return reinterpret_cast<const utf8proc_uint8_t*>(text.data()); }
 
 /// The bytes in the first code point of `text`, or a negative number if it is malformed.
 utf8proc_ssize_t FirstCodePointSize(std::string_view text) {
   utf8proc_int32_t code_point = 0;
   return utf8proc_iterate(Bytes(text), std::ssize(text), &code_point);
+}
+
+/// The bytes in the whitespace character that begins `text`, or 0 if there is none.
+size_t LeadingSpaceSize(std::string_view text) {
+  utf8proc_int32_t code_point = 0;
+  const utf8proc_ssize_t size = utf8proc_iterate(Bytes(text), std::ssize(text), &code_point);
+  if (size <= 0) return 0;
+  const bool is_space =
+      (code_point >= '\t' && code_point <= '\r') || utf8proc_category(code_point) == UTF8PROC_CATEGORY_ZS;
+  return is_space ? size : 0;
+}
+
+void SkipSpace(std::string_view& text) {
+  while (const size_t size = LeadingSpaceSize(text)) text.remove_prefix(size);
 }
 
 bool IsAscii(std::string_view text) {
@@ -34,11 +50,18 @@ std::string_view Trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(kWhitespace) + 1 - first);
 }
 
+std::string_view TakeWord(std::string_view& text) {
+  SkipSpace(text);
+  const std::string_view start = text;
+  while (!text.empty() && LeadingSpaceSize(text) == 0) text.remove_prefix(1);
+  const std::string_view word = start.substr(0, start.size() - text.size());
+  SkipSpace(text);
+  return word;
+}
+
 std::vector<std::string_view> SplitWords(std::string_view text) {
   std::vector<std::string_view> words;
-  for (text = Trim(text); !text.empty(); text = Trim(text.substr(words.back().size()))) {
-    words.push_back(text.substr(0, text.find_first_of(kWhitespace)));
-  }
+  for (SkipSpace(text); !text.empty();) words.push_back(TakeWord(text));
   return words;
 }
 

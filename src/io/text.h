@@ -8,10 +8,12 @@
 
 namespace senone {
 
-/// What separates keys and words. As in Kaldi, only ASCII characters do.
-inline constexpr std::string_view kWhitespace = " \t\n\v\f\r";
-
+/// Without ASCII whitespace at either end.
 std::string_view Trim(std::string_view text);
+
+/// Removes the first word, and the whitespace around it, from `text`. Unicode spaces such as the no-break space count:
+/// they look like any other, so nobody could tell why two words had become one.
+std::string_view TakeWord(std::string_view& text);
 
 /// " a  b\t" gives {"a", "b"}. The results point into `text`.
 std::vector<std::string_view> SplitWords(std::string_view text);

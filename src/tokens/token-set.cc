@@ -32,7 +32,7 @@ std::vector<std::string> Spell(TokenKind kind, std::string_view transcript) {
 }
 
 bool IsSymbolOfKind(TokenKind kind, std::string_view symbol) {
-  if (!IsUtf8Text(symbol) || symbol.find_first_of(kWhitespace) != std::string_view::npos) return false;
+  if (!IsUtf8Text(symbol) || SplitWords(symbol) != std::vector{symbol}) return false;
   if (kind == TokenKind::kWords) return symbol.starts_with(kWordGap) && symbol != kWordGap;
   return symbol == kLiteralWordGap || SplitCodePoints(symbol).size() == 1;
 }
