@@ -1,0 +1,76 @@
+#include "src/scoring/word-edits.h"
+
+#include <random>
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "src/io/read-bytes.h"
+#include "tests/support/external-files.h"
+#include "tests/support/temp-dir.h"
+
+namespace senone {
+namespace {
+
+/// Few distinct words, so that many alignments tie.
+std::string RandomWords(std::mt19937& random) {
+  std::string words;
+  for (auto count = random() % 9; count > 0; --count) words += fmt::format(" w{}", random() % 3);
+  return words;
+}
+
+std::string Edits(std::string_view reference, std::string_view hypothesis) {
+  const WordEdits edits = CountWordEdits(reference, hypothesis);
+  return fmt::format("{} ins, {} del, {} sub", edits.insertions, edits.deletions, edits.substitutions);
+}
+
+TEST(WordEdits, CountsEachKind) {
+  EXPECT_EQ(Edits("a b c d e", "x a b D e"), "1 ins, 1 del, 1 sub");
+  EXPECT_EQ(Edits("a b", ""), "0 ins, 2 del, 0 sub");
+  EXPECT_EQ(Edits("", "a b"), "2 ins, 0 del, 0 sub");
+  EXPECT_EQ(Edits("caf\u00e9  noir", "cafe\u0301\tnoir"), "0 ins, 0 del, 0 sub");
+}
+
+TEST(WordEdits, BreaksTiesAsKaldiDoes) { EXPECT_EQ(Edits("a b", "b c"), "1 ins, 1 del, 0 sub"); }
+
+TEST(WordEdits, FormatsAsKaldiDoes) {
+  EXPECT_EQ(FormatWordErrorRate({773, 3, 9, 25}), "%WER 4.79 [ 37 / 773, 3 ins, 9 del, 25 sub ]");
+}
+
+TEST(WordEdits, ErrorsAreADistance) {
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 500; ++trial) {
+    const std::string a = RandomWords(random);
+    const std::string b = RandomWords(random);
+    const std::string c = RandomWords(random);
+    const WordEdits there = CountWordEdits(a, b);
+    const WordEdits back = CountWordEdits(b, a);
+    EXPECT_EQ(there.Errors(), back.Errors());
+    EXPECT_EQ(there.reference_words + there.insertions - there.deletions, back.reference_words);
+    EXPECT_LE(CountWordEdits(a, c).Errors(), there.Errors() + CountWordEdits(b, c).Errors());
+  }
+}
+
+TEST(WordEdits, MatchesKaldi) {
+  const auto program = FindKaldiProgram("compute-wer");
+  if (!program) GTEST_SKIP() << "KALDI_BIN is not set";
+  std::mt19937 random(1);
+  std::string references;
+  std::string hypotheses;
+  WordEdits total;
+  for (int key = 0; key < 5000; ++key) {
+    const std::string reference = RandomWords(random);
+    const std::string hypothesis = RandomWords(random);
+    total += CountWordEdits(reference, hypothesis);
+    references += fmt::format("{} {}\n", key, reference);
+    hypotheses += fmt::format("{} {}\n", key, hypothesis);
+  }
+  const TempDir dir;
+  EXPECT_THAT(
+      ReadCommandOutput(fmt::format("'{}' --print-args=false ark:{} ark:{}", program->string(),
+                                    dir.Write("ref", references).string(), dir.Write("hyp", hypotheses).string())),
+      testing::StartsWith(FormatWordErrorRate(total) + "\n"));
+}
+
+}  // namespace
+}  // namespace senone
