@@ -14,9 +14,7 @@ namespace {
 /// The stem, made fit to be the key of a table.
 std::string KeyOf(const std::filesystem::path& path) {
   std::string stem = path.stem().string();
-  if (!IsUtf8Text(stem))
-    std::ranges::replace_if(
-        stem, [](unsigned char byte) { return byte >= 0x80; }, '_');
+  if (!IsUtf8Text(stem)) std::ranges::replace_if(stem, [](unsigned char byte) { return byte >= 0x80; }, '_');
   std::string key;
   for (const std::string_view word : SplitWords(stem)) key.append(key.empty() ? "" : "_").append(word);
   return key.empty() ? "_" : ComposeAccents(key);

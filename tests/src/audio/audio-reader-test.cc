@@ -71,11 +71,8 @@ TEST_F(AudioReader, NamesTheFileAndTheFault) {
   EXPECT_THAT([&] { ReadPath(dir_.Write("a.wav", "")); }, ThrowsError("a.wav: empty"));
   EXPECT_THAT([&] { ReadPath(dir_.Write("b.wav", "only some words")); }, ThrowsError("b.wav: not readable as audio"));
   EXPECT_THAT([&] { ReadPath(dir_.Write("c.wav", WavBytes(tone_, 1))); }, ThrowsError("c.wav: sample rate 1 "));
-  EXPECT_THAT(
-      [&] {
-        ReadPath(Encode({0, 0, NAN}, SF_FORMAT_WAV | SF_FORMAT_FLOAT));
-      },
-      ThrowsError("encoded: sample 2 is not finite"));
+  EXPECT_THAT([&] { ReadPath(Encode({0, 0, NAN}, SF_FORMAT_WAV | SF_FORMAT_FLOAT)); },
+              ThrowsError("encoded: sample 2 is not finite"));
 }
 
 class AudioFormat : public AudioReader, public testing::WithParamInterface<int> {};
