@@ -7,6 +7,7 @@ option(SENONE_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Targets.cmake)
+include(cmake/Embed.cmake)
 
 add_subdirectory(cudamatrix)
 add_subdirectory(nnet)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include <fmt/format.h>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
 
@@ -114,6 +115,16 @@ void CommandLine::PrintHelp() const {
   fmt::print("Usage: {}{}\n\n{}\n", usage, options_.empty() ? "" : " [OPTION...]", description_);
   PrintSection("Arguments", argument_rows);
   PrintSection("Options", option_rows);
+}
+
+void CheckChoice(std::string_view option, std::string_view value, const std::vector<std::string_view>& choices) {
+  if (std::ranges::find(choices, value) != choices.end()) return;
+  throw UsageError(fmt::format("--{} takes one of {}, not '{}'", option, fmt::join(choices, ", "), value));
+}
+
+void CheckBetween(std::string_view option, std::optional<double> value, double least, double most) {
+  if (!value || (*value >= least && *value <= most)) return;
+  throw UsageError(fmt::format("--{} takes a value from {} to {}, not {:g}", option, least, most, *value));
 }
 
 }  // namespace senone

@@ -113,4 +113,9 @@ class CommandLine {
   std::vector<PositionalArgument> positionals_;
 };
 
+/// Throws UsageError unless the value of `--option` is one of `choices`.
+void CheckChoice(std::string_view option, std::string_view value, const std::vector<std::string_view>& choices);
+/// Throws UsageError unless the value of `--option`, if it has one, is from `least` to `most`.
+void CheckBetween(std::string_view option, std::optional<double> value, double least, double most);
+
 }  // namespace senone

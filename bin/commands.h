@@ -6,6 +6,9 @@ namespace senone {
 
 // Each command has a file of its name here, and a row in the table in main.cc.
 
+void BenchCommand(CommandLine& command_line);
 void ScoreCommand(CommandLine& command_line);
+void TrainCommand(CommandLine& command_line);
+void TranscribeCommand(CommandLine& command_line);
 
 }  // namespace senone

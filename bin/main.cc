@@ -25,7 +25,10 @@ struct Command {
 };
 
 constexpr std::array kCommands = {
+    Command{"train", "train a recogniser on a Kaldi data directory", TrainCommand},
+    Command{"transcribe", "turn audio into words", TranscribeCommand},
     Command{"score", "word error rate of transcripts against references", ScoreCommand},
+    Command{"bench", "time training steps on the reference workloads", BenchCommand},
 };
 
 void PrintOverview() {

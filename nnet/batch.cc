@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "cudamatrix/error.h"
 #include "cudamatrix/ops/copy.h"
@@ -30,12 +31,34 @@ int64_t RowsInBatch(const Network& network, int64_t frames) {
   return RoundUp(frames, network.Alignment()) + network.Gap();
 }
 
-BatchShape ShapeOfBatch(const Network& network, int64_t rows, int64_t utterances, int64_t most_labels) {
+BatchShape ShapeOfBatch(const Network& network, std::span<const int64_t> frames, std::span<const Labels> labels) {
+  int64_t rows = 2 * network.Margin() - network.Gap();
+  int64_t most_labels = 0;
+  for (const int64_t length : frames) rows += RowsInBatch(network, length);
+  for (const Labels transcript : labels) most_labels = std::max(most_labels, std::ssize(transcript));
+  if (rows > kMaxRows) throw Error(fmt::format("a batch of {} frames is past the limit of {}", rows, kMaxRows));
   // Spare rows cost arithmetic, so they are kept under 3%. Spare utterances cost only after pooling.
-  const int64_t all_rows = rows - network.Gap() + 2 * network.Margin();
-  if (all_rows > kMaxRows) throw Error(fmt::format("a batch of {} frames is past the limit of {}", all_rows, kMaxRows));
-  return {RoundUp(RoundUpToBits(all_rows, 6), network.Alignment()), RoundUpToBits(utterances, network.Pools() ? 4 : 1),
-          RoundUpToBits(most_labels, 1)};
+  return {RoundUp(RoundUpToBits(rows, 6), network.Alignment()),
+          RoundUpToBits(std::ssize(frames), network.Pools() ? 4 : 1), RoundUpToBits(most_labels, 1)};
+}
+
+std::vector<UtteranceRange> CutIntoBatches(const Network& network, std::span<const int64_t> frames, int64_t rows) {
+  int64_t total = 0;
+  for (const int64_t length : frames) total += RowsInBatch(network, length);
+  const int64_t even_rows = total == 0 ? 1 : CeilDiv(total, CeilDiv(total, rows));
+
+  // An utterance goes to the batch in which its middle falls.
+  std::vector<UtteranceRange> batches;
+  int64_t start = 0;
+  int64_t current = -1;
+  for (size_t i = 0; i < frames.size(); ++i) {
+    const int64_t size = RowsInBatch(network, frames[i]);
+    const int64_t batch = (start + size / 2) / even_rows;
+    if (std::exchange(current, batch) != batch) batches.push_back({i, 0});
+    ++batches.back().count;
+    start += size;
+  }
+  return batches;
 }
 
 BatchIndex::BatchIndex(const Network& network, const Loss* loss, const BatchShape& shape) : shape_(shape) {
@@ -79,16 +102,13 @@ void Batch::Arrange(std::span<const int64_t> frames, std::span<const Labels> lab
   if (loss_ != nullptr && labels.size() != frames.size()) {
     throw Error(fmt::format("a batch has {} utterances but labels for {}", frames.size(), labels.size()));
   }
-  int64_t rows = 0;
-  int64_t most_labels = 0;
+  shape_ = ShapeOfBatch(network_, frames, labels);
   input_rows_.clear();
+  int64_t begin = network_.Margin();
   for (const int64_t length : frames) {
-    const int64_t begin = network_.Margin() + rows;
     input_rows_.push_back({static_cast<int32_t>(begin), static_cast<int32_t>(begin + length)});
-    rows += RowsInBatch(network_, length);
+    begin += RowsInBatch(network_, length);
   }
-  for (const Labels transcript : labels) most_labels = std::max(most_labels, std::ssize(transcript));
-  shape_ = ShapeOfBatch(network_, rows, std::ssize(frames), most_labels);
 
   const BatchIndex layout(network_, loss_, shape_);
   copied_->Wait();

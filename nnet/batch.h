@@ -25,8 +25,17 @@ struct BatchShape {
 
 /// The input rows that an utterance takes up in a batch, with its share of the padding.
 int64_t RowsInBatch(const Network& network, int64_t frames);
-/// The shape of a batch whose utterances' RowsInBatch add up to `rows`.
-BatchShape ShapeOfBatch(const Network& network, int64_t rows, int64_t utterances, int64_t most_labels);
+/// The shape of a batch of utterances with these lengths and labels.
+BatchShape ShapeOfBatch(const Network& network, std::span<const int64_t> frames, std::span<const Labels> labels);
+
+struct UtteranceRange {
+  size_t first;
+  size_t count;
+};
+
+/// Cuts utterances, in order, into batches of about equal size, and of about `rows` or fewer. No batch is a small
+/// remainder, whose gradient and statistics would be noisy.
+std::vector<UtteranceRange> CutIntoBatches(const Network& network, std::span<const int64_t> frames, int64_t rows);
 
 /// Where things are in a batch's index: the integers that go to the device with its features.
 class BatchIndex {
@@ -74,6 +83,7 @@ class Batch {
   std::span<float> Features(size_t utterance);
   /// An utterance's rows in the network's output.
   RowSpan OutputRows(size_t utterance) const { return output_rows_[utterance]; }
+  size_t size() const { return output_rows_.size(); }
   const BatchShape& shape() const { return shape_; }
 
   /// Queues the copy. The targets are large enough for this shape.

@@ -14,3 +14,14 @@ senone_library(features features)
 target_include_directories(senone_features SYSTEM PRIVATE ${kissfft_INCLUDE_DIRS})
 # Otherwise every complex product in the FFT is followed by a test for NaN.
 target_compile_options(senone_features PRIVATE -fcx-limited-range)
+
+find_package(nlohmann_json REQUIRED)
+senone_library(model model senone_nnet senone_audio senone_features senone_tokens)
+target_link_libraries(senone_model PRIVATE nlohmann_json::nlohmann_json)
+senone_embed(senone_model Presets model/presets)
+
+senone_library(decoding decoding senone_model senone_corpus)
+senone_library(training training senone_decoding senone_scoring)
+
+senone_library(bench bench senone_nnet)
+senone_embed(senone_bench BenchNetworks bench/networks)

@@ -109,6 +109,11 @@ int64_t Fbank::NumFrames(int64_t num_samples) const {
   return num_samples < length ? 0 : 1 + (num_samples - length) / shift;
 }
 
+int Fbank::BinsBelow(float frequency) const {
+  const float bin_width = static_cast<float>(options_.sample_rate) / static_cast<float>(tables_->fft_size);
+  return tables_->mel_banks.CountBelow(static_cast<int>(frequency / bin_width) + 1);
+}
+
 FeatureMatrix Fbank::Compute(std::span<const float> samples) const {
   const Tables& tables = *tables_;
   const int64_t rows = NumFrames(std::ssize(samples));

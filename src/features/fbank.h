@@ -32,6 +32,8 @@ class Fbank {
   const FbankOptions& Options() const { return options_; }
 
   int64_t NumFrames(int64_t num_samples) const;
+  /// How many of the bins, from the lowest, hear nothing above `frequency`.
+  int BinsBelow(float frequency) const;
 
   /// NumFrames(samples.size()) rows of num_bins, from samples at the options' rate. Thread-safe.
   FeatureMatrix Compute(std::span<const float> samples) const;

@@ -41,6 +41,12 @@ MelBanks::MelBanks(int num_filters, float low_frequency, float high_frequency, i
   }
 }
 
+int MelBanks::CountBelow(int spectrum_bin) const {
+  return static_cast<int>(std::ranges::count_if(filters_, [=](const Filter& filter) {
+    return filter.first_bin + std::ssize(filter.weights) <= spectrum_bin;
+  }));
+}
+
 void MelBanks::Apply(std::span<const float> power_spectrum, std::span<float> energies) const {
   std::ranges::transform(filters_, energies.begin(), [power_spectrum](const Filter& filter) {
     return std::inner_product(filter.weights.begin(), filter.weights.end(), &power_spectrum[filter.first_bin], 0.0F);

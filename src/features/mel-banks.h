@@ -11,6 +11,9 @@ class MelBanks {
   /// For spectra of `spectrum_size` bins from 0 Hz up to, but without, `nyquist`. Throws if a filter covers no bin.
   MelBanks(int num_filters, float low_frequency, float high_frequency, int spectrum_size, float nyquist);
 
+  /// How many filters lie wholly below `spectrum_bin`.
+  int CountBelow(int spectrum_bin) const;
+
   /// Sets one energy per filter.
   void Apply(std::span<const float> power_spectrum, std::span<float> energies) const;
 

@@ -1,0 +1,38 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "bin/commands.h"
+#include "bin/device-options.h"
+#include "src/corpus/audio-files.h"
+#include "src/corpus/data-dir.h"
+#include "src/decoding/transcribe-corpus.h"
+
+namespace senone {
+
+void TranscribeCommand(CommandLine& command_line) {
+  std::string model_path;
+  std::vector<std::string> inputs;
+  double max_skipped_share = SkipLog::kDefaultMaxShare;
+  command_line.Describe("Prints 'key word word ...' for each utterance, sorted by key.");
+  command_line.Positional("MODEL", &model_path, "a model file, or the folder that 'senone train' wrote");
+  command_line.Positional("DATA|AUDIO", &inputs, "one Kaldi data directory, or audio files");
+  command_line.Option("max-skipped", "X", &max_skipped_share, "fail if a greater share of utterances is unusable");
+  DeviceOptions device_options(command_line);
+  command_line.Parse();
+  CheckBetween("max-skipped", max_skipped_share, 0, 1);
+
+  const bool is_data_dir = inputs.size() == 1 && std::filesystem::is_directory(inputs[0]);
+  const Corpus corpus = is_data_dir ? ReadDataDir(inputs[0]) : CorpusFromAudioFiles(inputs);
+  device_options.Run([&](Device& device, ElementType precision) {
+    Model model = Model::Load(model_path, device, precision);
+    SkipLog skips(max_skipped_share);
+    const auto transcripts = TranscribeCorpus(model, corpus, skips);
+    for (size_t i = 0; i < transcripts.size(); ++i) {
+      if (const auto& words = transcripts[i]) fmt::print("{}{}{}\n", corpus.utterances[i].key, words->empty() ? "" : " ", *words);
+    }
+    skips.Finish(transcripts.size());
+  });
+}
+
+}  // namespace senone

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "nnet/engine.h"
+#include "src/model/model.h"
+
+namespace senone {
+
+/// CTC's reading of one token for each frame: repeats merge, then blanks go. {3, 3, 0, 3, 5, 0} gives {3, 3, 5}.
+std::vector<int32_t> CollapseCtcPath(std::span<const int32_t> path);
+
+/// Transcribes batches by taking the best token at each frame.
+class GreedyDecoder {
+ public:
+  /// A batch of this many input rows keeps a GPU busy, and takes little memory.
+  static constexpr int64_t kBatchRows = 32768;
+
+  /// With a loss, batches have labels and Totals() adds it up. The model and the loss must outlive the decoder.
+  explicit GreedyDecoder(Model& model, const Loss* loss = nullptr) : tokens_(model.tokens), engine_(model.network, model.parameters, loss) {}
+
+  /// The words of each utterance.
+  std::vector<std::string> Decode(const Batch& batch);
+  LossTotals Totals() const { return CopyToHost(engine_.totals()).front(); }
+
+ private:
+  const TokenSet& tokens_;
+  Engine engine_;
+};
+
+}  // namespace senone

@@ -1,0 +1,33 @@
+#include "src/training/batch-prefetcher.h"
+
+#include <utility>
+
+namespace senone {
+
+BatchPrefetcher::BatchPrefetcher(const Model& model, const Loss& loss, const BatchSource& source, const SpecAugmentOptions& augmentation, uint32_t seed)
+    : source_(source), augmentation_(augmentation), seed_(seed) {
+  // A GPU's step can be several times shorter than filling its batch. The CPU's never is.
+  Device& device = model.parameters.device();
+  const int ahead = device.properties().is_gpu ? 8 : 2;
+  for (int i = 0; i < ahead; ++i) Refill(std::make_unique<Batch>(model.network, &loss, device));
+}
+
+void BatchPrefetcher::Refill(std::unique_ptr<Batch> batch) {
+  if (position_ == epoch_.size()) {
+    epoch_ = source_.Shuffled(seed_, next_epoch_++);
+    position_ = 0;
+  }
+  auto fill = [this, target = batch.get(), draws = std::move(epoch_[position_++])] { source_.Fill(draws, &augmentation_, *target); };
+  slots_.push_back({std::move(batch), std::async(std::launch::async, std::move(fill))});
+}
+
+const Batch& BatchPrefetcher::Next() {
+  if (current_ != nullptr) Refill(std::move(current_));
+  Slot slot = std::move(slots_.front());
+  slots_.pop_front();
+  slot.filled.get();
+  current_ = std::move(slot.batch);
+  return *current_;
+}
+
+}  // namespace senone

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <deque>
+#include <future>
+#include <memory>
+#include <vector>
+
+#include "src/training/batch-source.h"
+
+namespace senone {
+
+/// The training batches of one epoch after another, filled by other threads ahead of their use.
+class BatchPrefetcher {
+ public:
+  /// The arguments must outlive it.
+  BatchPrefetcher(const Model& model, const Loss& loss, const BatchSource& source, const SpecAugmentOptions& augmentation, uint32_t seed);
+
+  /// The batch stays valid until the next call. Rethrows whatever went wrong in filling it.
+  const Batch& Next();
+
+ private:
+  struct Slot {
+    std::unique_ptr<Batch> batch;
+    std::future<void> filled;  // After the batch, so that destruction waits for its thread first.
+  };
+
+  void Refill(std::unique_ptr<Batch> batch);
+
+  const BatchSource& source_;
+  const SpecAugmentOptions& augmentation_;
+  uint32_t seed_;
+  int next_epoch_ = 0;
+  std::vector<Draws> epoch_;
+  size_t position_ = 0;
+  std::deque<Slot> slots_;
+  std::unique_ptr<Batch> current_;
+};
+
+}  // namespace senone

@@ -1,0 +1,66 @@
+#include "src/training/feature-store.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+#include <vector>
+
+#include "cudamatrix/error.h"
+
+namespace senone {
+namespace {
+
+// 16 bits cover -20 to 44. The floor of a log filterbank is -16, and full scale gives about 10.
+constexpr float kLowest = -20;
+constexpr float kStepsPerUnit = 1024;
+
+/// Repeats pread or pwrite, which may stop short, until all bytes have moved.
+template <class Byte, class Transfer>
+bool TransferAll(Transfer transfer, int file, Byte* bytes, int64_t size, int64_t offset) {
+  for (int64_t done = 0; done < size;) {
+    const int64_t moved = transfer(file, bytes + done, size - done, offset + done);
+    if (moved <= 0) return false;
+    done += moved;
+  }
+  return true;
+}
+
+}  // namespace
+
+FeatureStore::FeatureStore(std::filesystem::path folder) : folder_(std::move(folder)) {
+  std::string name = folder_ / "features-XXXXXX";
+  file_ = mkostemp(name.data(), O_CLOEXEC);
+  if (file_ < 0) Fail("keep");
+  unlink(name.c_str());
+}
+
+FeatureStore::~FeatureStore() { close(file_); }
+
+FeatureStore::Entry FeatureStore::Add(const FeatureMatrix& features) {
+  std::vector<uint16_t> codes(features.values.size());
+  std::ranges::transform(features.values, codes.begin(), [](float value) {
+    return static_cast<uint16_t>(std::min(65535.0F, std::max(0.0F, (value - kLowest) * kStepsPerUnit + 0.5F)));
+  });
+  const int64_t bytes = std::ssize(codes) * sizeof(uint16_t);
+  const Entry entry{size_.fetch_add(bytes), features.rows};
+  if (!TransferAll(pwrite, file_, reinterpret_cast<const char*>(codes.data()), bytes, entry.offset)) Fail("write");
+  return entry;
+}
+
+void FeatureStore::Read(const Entry& entry, std::span<float> values) const {
+  std::vector<uint16_t> codes(values.size());
+  if (!TransferAll(pread, file_, reinterpret_cast<char*>(codes.data()), std::ssize(codes) * sizeof(uint16_t), entry.offset)) Fail("read");
+  std::ranges::transform(codes, values.begin(), [](uint16_t code) { return kLowest + static_cast<float>(code) / kStepsPerUnit; });
+}
+
+void FeatureStore::Fail(const char* action) const {
+  const std::string cause = std::generic_category().message(errno);
+  throw Error(fmt::format("cannot {} the training features in {}: {}", action, folder_.string(), cause));
+}
+
+}  // namespace senone

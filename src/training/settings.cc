@@ -1,0 +1,48 @@
+#include "src/training/settings.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace senone {
+namespace {
+
+const char* DefaultModel(double hours) {
+  if (hours < 10) return "tdnn-small";
+  return hours < 100 ? "tdnnf-medium" : "tdnnf-large";
+}
+
+/// Less speech needs more passes, but less time in all.
+int DefaultEpochs(double hours) { return static_cast<int>(std::clamp(std::round(80 / std::sqrt(hours)), 10.0, 400.0)); }
+
+/// Small batches give a small corpus enough steps; large ones keep a GPU busy on a large corpus.
+double DefaultBatchSeconds(double hours) { return std::clamp(std::round(36 * std::sqrt(hours)), 8.0, 600.0); }
+
+}  // namespace
+
+TrainingSettings::TrainingSettings(const TrainingRequest& request, double hours)
+    : model(request.model.value_or(DefaultModel(hours))),
+      epochs(request.epochs.value_or(DefaultEpochs(hours))),
+      batch_seconds(request.batch_seconds.value_or(DefaultBatchSeconds(hours))),
+      optimizer(request.optimizer) {
+  const bool adam = optimizer == OptimizerOptions::Kind::kAdamW;
+  learning_rate = request.learning_rate.value_or(adam ? 3e-3F : 2e-2F);
+  weight_decay = request.weight_decay.value_or(adam ? 0.05F : 5e-3F);
+}
+
+OptimizerOptions TrainingSettings::Optimizer(int64_t steps) const {
+  return {.kind = optimizer,
+          .schedule = {.peak = learning_rate, .warmup_steps = std::min<int64_t>(steps / 10, 5000), .total_steps = steps, .final_share = 0.01F},
+          .beta2 = 0.98F,
+          .weight_decay = weight_decay,
+          .max_gradient_norm = 5};
+}
+
+std::vector<double> OtherSpeeds(const TrainingRequest& request, size_t utterances) {
+  // A large corpus has variety enough, and three copies of its features would crowd the disk.
+  constexpr size_t kLargeCorpus = 100000;
+  const double change = request.speed_change.value_or(utterances < kLargeCorpus ? 0.1 : 0);
+  if (change == 0) return {};
+  return {1 - change, 1 + change};
+}
+
+}  // namespace senone
