@@ -54,7 +54,8 @@ bool Engine::Reserve(const BatchShape& shape) {
   Device& device = parameters_.device();
   capacity_ = {};
   arena_ = {};  // First, so that the old and the new need not fit at once.
-  arena_ = CuVector<std::byte>(device, arena.bytes, Contents::kUndefined);
+  // Zeroed for memory checkers: the GPU loads padding rows that nothing has written, before it discards them.
+  arena_ = CuVector<std::byte>(device, arena.bytes);
   features_ = CuVector<float>(device, capacity.rows * network_.input().dim, Contents::kUndefined);
   index_ = CuVector<int32_t>(device, layout.size(), Contents::kUndefined);
   offsets_ = std::move(arena.offsets);

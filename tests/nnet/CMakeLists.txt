@@ -1,0 +1,1 @@
+senone_test(nnet . senone_nnet)

@@ -1,0 +1,140 @@
+// Choosing a device, and what comes with one: random numbers, the profiler and replays.
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "cudamatrix/cpu/parallel.h"
+#include "cudamatrix/cu-matrix.h"
+#include "cudamatrix/cu-rand.h"
+#include "cudamatrix/ops/products.h"
+#include "cudamatrix/ops/vector-ops.h"
+#include "cudamatrix/replayer.h"
+#include "tests/support/device-test.h"
+#include "tests/support/throws-error.h"
+
+namespace senone {
+namespace {
+
+SENONE_DEVICE_SUITE(CuRandTest);
+SENONE_DEVICE_SUITE(ProfilerTest);
+
+TEST(ChooseDeviceTest, KnowsItsNames) {
+  for (const char* name : {"auto", "cpu", "cuda", "cuda:3"}) EXPECT_TRUE(IsDeviceName(name)) << name;
+  for (const char* name : {"", "gpu", "cuda:", "cuda:-1", "cuda:1x", "cuda:99999999999"}) {
+    EXPECT_FALSE(IsDeviceName(name)) << name;
+    EXPECT_THAT([&] { ChooseDevice(name); }, ThrowsError("unknown device", name));
+  }
+  EXPECT_EQ(&ChooseDevice("cpu").device, &Device::Cpu());
+}
+
+TEST(ChooseDeviceTest, AutoFallsBackForTheReasonThatCudaFails) {
+  const DeviceChoice choice = ChooseDevice("auto");
+  EXPECT_EQ(choice.why_not_gpu.empty(), choice.device.properties().is_gpu);
+  if (choice.device.properties().is_gpu) {
+    EXPECT_THAT([] { ChooseDevice("cuda:99"); }, ThrowsError("GPU 99"));
+  } else {
+    EXPECT_THAT([] { ChooseDevice("cuda"); }, ThrowsError(choice.why_not_gpu));
+  }
+}
+
+TEST(InstructionSetTest, IsNoWiderThanTheEnvironmentAllows) {
+  const char* setting = std::getenv("SENONE_CPU_ISA");
+  if (setting == nullptr) GTEST_SKIP() << "SENONE_CPU_ISA is not set";
+  EXPECT_LE(CpuInstructionSet(),
+            std::string_view(setting) == "baseline" ? InstructionSet::kBaseline : InstructionSet::kAvx2);
+}
+
+double Moment(const std::vector<float>& values, int power) {
+  double sum = 0;
+  for (const float value : values) sum += std::pow(value, power);
+  return sum / static_cast<double>(values.size());
+}
+
+TEST_P(CuRandTest, HasTheMomentsOfItsDistributions) {
+  CuRand random(device(), 1);
+  const CuMatrix<float> x(device(), 301, 333);
+  random.RandUniform(x);
+  const std::vector<float> uniform = CopyToHost(x);
+  EXPECT_GT(std::ranges::min(uniform), 0);
+  EXPECT_LE(std::ranges::max(uniform), 1);
+  EXPECT_NEAR(Moment(uniform, 1), 1.0 / 2, 0.005);
+  EXPECT_NEAR(Moment(uniform, 2), 1.0 / 3, 0.005);
+  random.RandGaussian(x);
+  const std::vector<float> gaussian = CopyToHost(x);
+  EXPECT_NEAR(Moment(gaussian, 1), 0, 0.015);
+  EXPECT_NEAR(Moment(gaussian, 2), 1, 0.025);
+  EXPECT_NEAR(Moment(gaussian, 4), 3, 0.15);
+}
+
+TEST_P(CuRandTest, RepeatsForASeedAndFillsOnlyItsView) {
+  const auto two_draws = [&](uint64_t seed) {
+    CuRand random(device(), seed);
+    const CuMatrix<float> x(device(), 2, 4);
+    for (const int row : {0, 1}) random.RandGaussian(x.RowRange(row, 1).ColRange(1, 3));
+    return CopyToHost(x);
+  };
+  const std::vector<float> values = two_draws(5);
+  EXPECT_EQ(two_draws(5), values);
+  EXPECT_NE(two_draws(6), values);
+  EXPECT_NE(values[1], values[5]);
+  EXPECT_EQ(std::ranges::count(values, 0), 2);
+}
+
+std::map<std::string, FunctionProfile> StopProfiler(Device& device) {
+  std::map<std::string, FunctionProfile> by_name;
+  for (const FunctionProfile& function : device.profiler().Stop()) by_name[function.name] = function;
+  return by_name;
+}
+
+TEST_P(ProfilerTest, CountsCallsBytesAndFlopsWhileItRuns) {
+  constexpr int kCalls = 2100;  // More than it keeps pending.
+  const CuMatrix<float> a(device(), 2, 3);
+  const CuMatrix<float> c(device(), 2, 2);
+  device().profiler().Start();
+  for (int i = 0; i < kCalls; ++i) SetZero(a);
+  AddScaled(1, c, 1, c);
+  AddMatMat(1, a, kNoTrans, a, kTrans, 0, c, "Gram");
+  const auto functions = StopProfiler(device());
+  ASSERT_EQ(functions.size(), 3);
+  EXPECT_EQ(functions.at("SetZero").calls, kCalls);
+  EXPECT_EQ(functions.at("SetZero").bytes, kCalls * 6 * sizeof(float));
+  EXPECT_EQ(functions.at("AddScaled").bytes, sizeof(float) * 3 * 4);
+  EXPECT_EQ(functions.at("Gram").bytes, (6 + 6 + 4) * sizeof(float));
+  EXPECT_EQ(functions.at("Gram").flops, 2 * 2 * 2 * 3);
+
+  SetZero(a);
+  EXPECT_THAT(StopProfiler(device()), testing::IsEmpty());
+}
+
+TEST_P(ProfilerTest, SeesEveryReplayAndEachRunsOnce) {
+  const CuMatrix<float> ones(device(), 3, 8);
+  const CuMatrix<float> count(device(), 3, 3);
+  const CuVector<float> total(device(), 3);
+  SetConst(1, ones);
+  Replayer replayer(device(), [&] {
+    AddMatMat(1.0 / 8, ones, kNoTrans, ones, kTrans, 1, count);
+    AddColSum(1, count, 0, total);
+  });
+  int runs_so_far = 0;
+  // Longer than the period at which replays are timed, then exactly that period.
+  for (const int runs : {3, 150, 64, 1}) {
+    device().profiler().Start();
+    for (int i = 0; i < runs; ++i) replayer.Run();
+    const auto functions = StopProfiler(device());
+    EXPECT_EQ(functions.at("AddMatMat").calls, runs);
+    EXPECT_EQ(functions.at("AddColSum").bytes, sizeof(float) * runs * 9);
+    replayer.Run();
+    runs_so_far += runs + 1;
+    EXPECT_THAT(CopyToHost(total), testing::Each(3 * runs_so_far));
+  }
+}
+
+TEST(ProfileTableTest, ShowsTimeShareAndRates) {
+  const std::string table = ProfileTable({{"Big", 7, 0.3, 6e9, 9e9}, {"Small", 1, 0.1, 0, 0}});
+  EXPECT_THAT(table, testing::ContainsRegex("Big +7 +300.00 +75.0% +20.0 +30.0\n"));
+  EXPECT_THAT(table, testing::ContainsRegex("total +8 +400.00 +100.0% +15.0 +22.5\n"));
+}
+
+}  // namespace
+}  // namespace senone

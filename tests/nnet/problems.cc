@@ -1,0 +1,146 @@
+#include "tests/nnet/problems.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <random>
+
+namespace senone {
+namespace {
+
+// A layer without `dim` is as wide as the classes, and here so is the input.
+constexpr std::array kFrameNetworks{
+    R"({type="affine"})",
+    R"({type="affine", bias=false}, {type="log-softmax"})",
+    R"({type="relu"})",
+    R"({type="sigmoid"})",
+    R"({type="tanh"})",
+    R"({type="batch-norm"})",
+    R"({type="dropout", rate=0.3})",
+    R"({type="affine", activation="relu"}, {type="affine", activation="sigmoid"}, {type="affine", activation="tanh"})",
+    R"({type="affine"}, {type="softmax"}, {type="affine"}, {type="softmax"})",
+    R"({type="affine"}, {type="log-softmax"}, {type="tdnn", width=3})",
+    R"({type="affine", batch_norm=true}, {type="affine", activation="tanh", batch_norm=true, dropout=0.2})",
+    R"({type="tdnn", width=3, activation="relu", batch_norm=true, dropout=0.2, skip=0.7}, {type="affine"})",
+    R"({type="tdnn", width=5, dim=24}, {type="tdnn", width=3, dilation=3})",
+    R"({type="tdnn", width=4, left=3}, {type="tdnn", width=2, left=0})",
+    R"({type="tdnn", width=3, subsample=2}, {type="tdnn", width=3, subsample=3, dilation=2})",
+    R"({type="tdnn", width=2, subsample=2}, {type="tdnn", width=1, subsample=3}, {type="tdnn", width=3})",
+    R"({type="tdnn", width=3, padding="none"}, {type="tdnn", width=2, dilation=2, padding="none", skip=0.5})",
+    R"({type="tdnn", width=3, subsample=2, padding="none"}, {type="tdnn", width=3})",
+    R"({type="tdnnf", bottleneck=8, repeat=2, dropout=0.1}, {type="affine"})",
+    R"({type="tdnnf", bottleneck=3, dilation=2, padding="none"}, {type="affine"})",
+    R"({type="affine", activation="tanh", name="a"}, {type="tdnn", width=3, name="b"},
+       {type="tdnn", width=2, input="a"}, {type="sum", with="b"}, {type="sum", with="a", scale=-0.5})",
+    R"({type="tdnn", width=3, subsample=2, name="a"}, {type="tdnn", width=2, subsample=2, input="input"},
+       {type="sum", with="a"})",
+    R"({type="sigmoid", name="a"}, {type="tanh", input="input"}, {type="sum", with="a", name="b"},
+       {type="sum", with="b"})",
+};
+
+constexpr std::array kPoolingNetworks{
+    R"({type="statistics-pooling"}, {type="affine"})",
+    R"({type="tdnn", width=3, padding="none", activation="relu", batch_norm=true}, {type="statistics-pooling"},
+       {type="affine", activation="tanh", batch_norm=true}, {type="affine"})",
+    R"({type="tdnn", width=3, subsample=2, name="a"}, {type="statistics-pooling", name="b"},
+       {type="tanh", input="a"}, {type="statistics-pooling"}, {type="sum", with="b"}, {type="affine"})",
+};
+
+constexpr std::array kCtcNetworks{
+    R"({type="affine"})",
+    R"({type="tanh"})",
+    R"({type="tdnn", width=3, subsample=2, activation="tanh"}, {type="tdnnf", bottleneck=8}, {type="affine"},
+       {type="log-softmax"})",
+};
+
+class NetworkDice {
+ public:
+  explicit NetworkDice(uint32_t seed) : random_(seed) {}
+
+  Problem Roll() {
+    const int64_t dim = Below(2) == 0 ? 8 : 3 + Below(5);
+    const int depth = 2 + Below(5);
+    std::string layers;
+    for (int i = 0; i < depth; ++i) {
+      layers += fmt::format(R"({{name="n{}", {}}}, )", i, Layer());
+      same_rate_.push_back(fmt::format("n{}", i));
+    }
+    const int ending = Below(3);
+    if (ending == 0) layers += R"({type="statistics-pooling"}, )";
+    Problem problem{layers + R"({type="affine"})", dim, dim, {}, ending == 1};
+
+    const Network network = BuildNetwork(problem);
+    int64_t shortest = 1;
+    while (network.OutputFrames(shortest) == 0) ++shortest;
+    for (int i = 2 + Below(3); i > 0; --i) problem.frames.push_back(shortest + (3 + Below(9)) * period_ + Below(3));
+    return problem;
+  }
+
+ private:
+  int Below(size_t limit) { return static_cast<int>(random_() % limit); }
+  const char* OneOf(const std::vector<const char*>& choices) { return choices[Below(choices.size())]; }
+
+  std::string Layer() {
+    const int kind = Below(4);
+    if (kind == 0) return fmt::format(R"(type="sum", with="{}", scale=0.6)", same_rate_[Below(same_rate_.size())]);
+    if (kind == 1) {
+      return OneOf({R"(type="tanh")", R"(type="batch-norm")", R"(type="dropout", rate=0.2)", R"(type="log-softmax")",
+                    R"(type="sigmoid")"});
+    }
+    const int width = 1 + Below(4);
+    std::string layer = fmt::format(R"(type="tdnn", width={}, left={})", width, Below(width));
+    for (const char* option : {", dilation=2", R"(, padding="none")", ", bias=false", R"(, activation="tanh")",
+                               ", batch_norm=true", ", dropout=0.2"}) {
+      if (Below(3) == 0) layer += option;
+    }
+    if (period_ > 2 || Below(4) != 0) return layer + OneOf({"", ", skip=0.8"});
+    const int subsample = 2 + Below(2);
+    period_ *= subsample;
+    same_rate_.clear();
+    return layer + fmt::format(", subsample={}", subsample);
+  }
+
+  std::mt19937 random_;
+  std::vector<std::string> same_rate_{"input"};
+  int64_t period_ = 1;
+};
+
+}  // namespace
+
+std::vector<Problem> SmallProblems() {
+  std::vector<Problem> problems;
+  for (const int64_t dim : {5, 8}) {
+    for (const char* layers : kFrameNetworks) problems.push_back({layers, dim, dim, {13, 5, 22}});
+    for (const char* layers : kPoolingNetworks) problems.push_back({layers, dim, dim, {13, 7, 22, 9, 8, 10}});
+    for (const char* layers : kCtcNetworks) problems.push_back({layers, dim, dim, {19, 1, 30}, true});
+  }
+  // 17 utterances leave a place in the batch unused.
+  problems.push_back({kPoolingNetworks[1], 8, 8, std::vector<int64_t>(17, 8)});
+  return problems;
+}
+
+std::vector<Problem> RandomProblems() {
+  std::vector<Problem> problems;
+  for (uint32_t seed = 0; seed < 30; ++seed) problems.push_back(NetworkDice(seed).Roll());
+  return problems;
+}
+
+std::vector<Problem> LargeProblems() {
+  constexpr const char* kRecogniser = R"({type="tdnn", dim=136, width=3, subsample=2, activation="tanh"},
+      {type="tdnnf", bottleneck=32, dropout=0.1}, {type="affine"}, {type="log-softmax"})";
+  constexpr const char* kEmbedder = R"({type="tdnn", dim=264, width=5, activation="tanh", batch_norm=true},
+      {type="statistics-pooling"}, {type="affine"})";
+  constexpr const char* kClassifier = R"({type="affine", dim=2104}, {type="log-softmax"}, {type="batch-norm"},
+      {type="affine", dim=16, activation="sigmoid"}, {type="affine"})";
+  return {{kRecogniser, 40, 301, {900, 33, 1201}, true},
+          {kEmbedder, 24, 10, {300, 41, 517}},
+          {kClassifier, 7, 2051, {40, 3}}};
+}
+
+std::string Describe(const Problem& problem) {
+  return fmt::format("{} to {}, {}, frames {}: {}", problem.input_dim, problem.classes,
+                     problem.ctc ? "CTC" : "cross-entropy", fmt::join(problem.frames, " "), problem.layers);
+}
+
+}  // namespace senone

@@ -1,0 +1,76 @@
+// Runs a network in float for the oracle tests: a JSON request on standard input, the answer on standard output.
+
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "nnet/losses/cross-entropy.h"
+#include "nnet/losses/ctc.h"
+#include "nnet/network-file.h"
+#include "nnet/trainer.h"
+#include "tests/nnet/examples.h"
+
+namespace senone {
+namespace {
+
+using Json = nlohmann::json;
+
+OptimizerOptions ReadOptimizer(const Json& json) {
+  return {.kind = json.at("kind") == "sgd" ? OptimizerOptions::Kind::kSgd : OptimizerOptions::Kind::kAdamW,
+          .schedule = {.peak = json.at("rate")},
+          .momentum = json.at("momentum"),
+          .weight_decay = json.at("weight_decay"),
+          .max_gradient_norm = json.at("max_gradient_norm")};
+}
+
+Json Answer(const Json& request) {
+  Device& device = ChooseDevice(request.at("device").get<std::string>()).device;
+  const Network network =
+      NetworkFile{"network", request.at("network")}.Build(request.at("input_dim"), request.at("classes"));
+  const Ctc ctc;
+  const CrossEntropy cross_entropy;
+  const Loss& loss = request.at("ctc").get<bool>() ? static_cast<const Loss&>(ctc) : cross_entropy;
+  const std::vector<ParameterSpec>& specs = network.parameters();
+  Parameters parameters(network, device, ElementType::kFloat);
+  for (size_t i = 0; i < specs.size(); ++i) parameters.Set(i, request.at("weights").at(specs[i].name).get<Values>());
+  Examples examples;
+  for (const Json& example : request.at("examples")) examples.push_back({example.at("features"), example.at("labels")});
+
+  Json answer;
+  Batch unlabelled(network, nullptr, device);
+  FillBatch(network, examples, unlabelled);
+  Engine inference(network, parameters, nullptr);
+  inference.Load(unlabelled);
+  inference.Run();
+  answer["outputs"] = ReadOutputs(inference, unlabelled, examples.size());
+
+  Batch batch(network, &loss, device);
+  FillBatch(network, examples, batch);
+  Engine training(network, parameters, &loss, {.training = true, .input_gradient = true});
+  training.Load(batch);
+  training.Run();
+  answer["loss"] = CopyToHost(training.totals()).front().PerLabel();
+  answer["gradients"]["input"] = ReadInputGradient(training, network, examples);
+  for (size_t i = 0; i < specs.size(); ++i) {
+    if (specs[i].trained) answer["gradients"][specs[i].name] = CopyToHost(parameters[i].gradient);
+  }
+
+  if (!request.contains("optimizer")) return answer;
+  Trainer trainer(network, parameters, loss, ReadOptimizer(request.at("optimizer")));
+  trainer.Load(batch);
+  for (int steps = request.at("steps"); steps > 0; --steps) trainer.Step();
+  for (size_t i = 0; i < specs.size(); ++i) answer["weights"][specs[i].name] = parameters.Get(i);
+  return answer;
+}
+
+}  // namespace
+}  // namespace senone
+
+int main() {
+  try {
+    std::cout << senone::Answer(nlohmann::json::parse(std::cin)) << '\n';
+    return 0;
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
+}

@@ -1,0 +1,136 @@
+"""Senone's outputs, losses, gradients and updates against PyTorch's. SENONE_TEST_DEVICE=cuda tries the GPU."""
+
+import json
+import os
+import subprocess
+from typing import Any
+
+import pytest
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch_network import Layer, TorchNetwork
+
+RECOGNISER: list[Layer] = [
+    {"type": "tdnn", "dim": 16, "width": 3, "subsample": 2, "activation": "relu", "batch_norm": True},
+    {"type": "tdnnf", "bottleneck": 5},
+    {"type": "tdnnf", "bottleneck": 8, "dilation": 3},
+    {"type": "affine"},
+    {"type": "log-softmax"},
+]
+EMBEDDER: list[Layer] = [
+    {"type": "tdnn", "dim": 11, "width": 5, "padding": "none", "activation": "relu", "batch_norm": True},
+    {"type": "tdnn", "dim": 8, "width": 3, "dilation": 2, "padding": "none", "activation": "tanh"},
+    {"type": "statistics-pooling"},
+    {"type": "affine"},
+]
+CONTEXTS: list[Layer] = [
+    {"type": "tdnn", "dim": 9, "width": 4, "left": 3, "activation": "sigmoid"},
+    {"type": "tdnn", "dim": 9, "width": 2, "dilation": 2, "bias": False, "batch_norm": True, "skip": -0.5},
+    {"type": "softmax"},
+    {"type": "tdnn", "width": 3, "subsample": 3, "padding": "none"},
+]
+
+
+def flat(tensor: Tensor) -> list[float]:
+    return tensor.flatten().tolist()
+
+
+def assert_close(actual: list[float], expected: Tensor | None, name: str, share: float = 1e-4) -> None:
+    assert expected is not None
+    error = (torch.tensor(actual, dtype=torch.float64) - expected.flatten()).abs().max().item()
+    assert error <= share * expected.abs().max().item(), name
+
+
+class Problem:
+    """A network with random weights, and a random batch for it."""
+
+    INPUT_DIM = 7
+    CLASSES = 6
+
+    def __init__(self, layers: list[Layer], ctc: bool, frames: tuple[int, ...] = (31, 12, 50)) -> None:
+        torch.manual_seed(0)
+        self.ctc = ctc
+        self.network = TorchNetwork(layers, self.CLASSES)
+        self.features = [torch.randn(length, self.INPUT_DIM).double().requires_grad_() for length in frames]
+        self.outputs = self.network(self.features)
+        self.labels = [torch.randint(int(ctc), self.CLASSES, (len(y) // (3 if ctc else 1),)) for y in self.outputs]
+
+    def backward(self) -> float:
+        """Gives the loss per label, and leaves its gradients in the weights and features."""
+        self.network.training = True
+        total = torch.zeros(())
+        for scores, labels in zip(self.network(self.features), self.labels, strict=True):
+            if self.ctc:
+                lengths = torch.tensor(len(scores)), torch.tensor(len(labels))
+                total = total + F.ctc_loss(scores.log_softmax(dim=1), labels, *lengths, reduction="sum")
+            else:
+                total = total + F.cross_entropy(scores, labels, reduction="sum")
+        loss = total / sum(map(len, self.labels))
+        torch.autograd.backward(loss)
+        return loss.item()
+
+    def ask_senone(self, **extra: Any) -> Any:
+        tables = ["".join(f"{key} = {json.dumps(layer[key])}\n" for key in layer) for layer in self.network.layers]
+        request = extra | {
+            "device": os.environ.get("SENONE_TEST_DEVICE", "cpu"),
+            "network": "".join(f"[[layers]]\n{table}" for table in tables),
+            "input_dim": self.INPUT_DIM,
+            "classes": self.CLASSES,
+            "ctc": self.ctc,
+            "weights": {name: flat(weight) for name, weight in self.network.weights.items()},
+            "examples": [
+                {"features": flat(x), "labels": flat(y)} for x, y in zip(self.features, self.labels, strict=True)
+            ],
+        }
+        driver = [os.environ["SENONE_NETWORK_DRIVER"]]
+        return json.loads(subprocess.check_output(driver, input=json.dumps(request), text=True))
+
+
+def assert_same_pass(problem: Problem, gradient_share: float = 1e-4) -> None:
+    answer = problem.ask_senone()
+    assert_close(answer["outputs"], torch.cat(problem.outputs), "outputs")
+    assert answer["loss"] == pytest.approx(problem.backward(), rel=1e-5)
+    expected = {name: weight.grad for name, weight in problem.network.trained().items()}
+    expected["input"] = torch.cat([x.grad for x in problem.features if x.grad is not None])
+    assert answer["gradients"].keys() == expected.keys()
+    for name, gradient in expected.items():
+        assert_close(answer["gradients"][name], gradient, name, gradient_share)
+
+
+@pytest.mark.parametrize(
+    ("layers", "ctc"), [(RECOGNISER, True), (RECOGNISER, False), (EMBEDDER, False), (CONTEXTS, True), (CONTEXTS, False)]
+)
+def test_outputs_loss_and_gradients(layers: list[Layer], ctc: bool) -> None:
+    assert_same_pass(Problem(layers, ctc))
+
+
+def test_ctc_on_long_and_empty_transcripts() -> None:
+    # Scores summed over 1500 frames keep about four decimals in float32.
+    assert_same_pass(Problem([{"type": "affine"}], ctc=True, frames=(1500, 2, 3, 700)), gradient_share=5e-3)
+
+
+@pytest.mark.parametrize("max_gradient_norm", [0, 0.1])
+@pytest.mark.parametrize(("kind", "momentum", "weight_decay"), [("sgd", 0, 0.1), ("sgd", 0.9, 0), ("adamw", 0.9, 0.1)])
+def test_updates(kind: str, momentum: float, weight_decay: float, max_gradient_norm: float) -> None:
+    steps, rate = 6, 0.02
+    problem = Problem(CONTEXTS if kind == "sgd" else EMBEDDER, ctc=False)
+    options = {"kind": kind, "rate": rate, "momentum": momentum, "weight_decay": weight_decay}
+    answer = problem.ask_senone(steps=steps, optimizer=options | {"max_gradient_norm": max_gradient_norm})
+
+    weights = problem.network.trained()
+    start = {name: weight.detach().clone() for name, weight in weights.items()}
+    optimizer: torch.optim.Optimizer
+    if kind == "sgd":
+        optimizer = torch.optim.SGD(weights.values(), rate, momentum, weight_decay=weight_decay)
+    else:
+        optimizer = torch.optim.AdamW(weights.values(), rate, (momentum, 0.999), weight_decay=weight_decay)
+    for _ in range(steps):
+        optimizer.zero_grad()
+        problem.backward()
+        if max_gradient_norm:
+            assert torch.nn.utils.clip_grad_norm_(weights.values(), max_gradient_norm) > max_gradient_norm
+        optimizer.step()
+    for name, weight in weights.items():
+        change = torch.tensor(answer["weights"][name]) - start[name].flatten()
+        assert_close(flat(change), weight - start[name], name, share=2e-3)

@@ -1,0 +1,81 @@
+"""The layers of a network file, written with PyTorch in float64."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+Layer = dict[str, Any]
+# A matrix of frames by features for each utterance.
+Batch = list[Tensor]
+
+FUNCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "relu": torch.relu,
+    "sigmoid": torch.sigmoid,
+    "tanh": torch.tanh,
+    "softmax": lambda x: x.softmax(dim=1),
+    "log-softmax": lambda x: x.log_softmax(dim=1),
+    "statistics-pooling": lambda x: torch.cat([x.mean(dim=0), x.std(dim=0, correction=0)])[None],
+}
+
+
+class TorchNetwork:
+    """Draws each weight at its first use, and names it as Senone does."""
+
+    def __init__(self, layers: list[Layer], classes: int) -> None:
+        self.layers = layers
+        self.classes = classes
+        self.weights: dict[str, Tensor] = {}
+        self.training = False
+
+    def __call__(self, batch: Batch) -> Batch:
+        for number, layer in enumerate(self.layers, start=1):
+            batch = self._layer(f"layer{number}", layer, batch)
+        return batch
+
+    def trained(self) -> dict[str, Tensor]:
+        return {name: weight for name, weight in self.weights.items() if weight.requires_grad}
+
+    def _layer(self, name: str, layer: Layer, batch: Batch) -> Batch:
+        if layer["type"] in FUNCTIONS:
+            return [FUNCTIONS[layer["type"]](x) for x in batch]
+        skip = layer.get("skip", 0)
+        if layer["type"] == "tdnnf":
+            taps = {"width": 2, "dilation": layer.get("dilation", 1)}
+            out = self._tdnn(f"{name}.reduce", taps | {"left": 1, "dim": layer["bottleneck"], "bias": False}, batch)
+            out = self._tdnn(f"{name}.expand", taps | {"left": 0, "dim": batch[0].shape[1], "activation": "relu"}, out)
+            out = self._batch_norm(name, out)
+            skip = 0.66
+        else:
+            out = self._tdnn(name, layer, batch)
+            if layer.get("batch_norm"):
+                out = self._batch_norm(name, out)
+        return [y + skip * x for x, y in zip(batch, out, strict=True)] if skip else out
+
+    def _tdnn(self, name: str, layer: Layer, batch: Batch) -> Batch:
+        dim, width, dilation = layer.get("dim", self.classes), layer.get("width", 1), layer.get("dilation", 1)
+        fan_in = width * batch[0].shape[1]
+        weight = self._weight(f"{name}.weight", (dim, fan_in), spread=2 / fan_in**0.5)
+        bias = self._weight(f"{name}.bias", (dim,)) if layer.get("bias", True) else None
+        left = layer.get("left", (width - 1) // 2)
+        padding = (0, 0) if layer.get("padding") == "none" else (left * dilation, (width - 1 - left) * dilation)
+        kernel = weight.view(dim, width, -1).transpose(1, 2)
+        stride = layer.get("subsample", 1)
+        out = [F.conv1d(F.pad(x.T, padding), kernel, bias, stride=stride, dilation=dilation).T for x in batch]
+        return [FUNCTIONS[layer["activation"]](y) for y in out] if "activation" in layer else out
+
+    def _batch_norm(self, name: str, batch: Batch) -> Batch:
+        mean = self._weight(f"{name}.mean", batch[0].shape[1:], trained=False)
+        variance = self._weight(f"{name}.variance", batch[0].shape[1:], centre=1, trained=False)
+        out = F.batch_norm(torch.cat(batch), mean, variance, training=self.training, momentum=0, eps=1e-3)
+        return list(torch.split(out, [len(x) for x in batch]))
+
+    def _weight(
+        self, name: str, shape: tuple[int, ...], centre: float = 0, spread: float = 0.3, trained: bool = True
+    ) -> Tensor:
+        if name not in self.weights:
+            values = torch.empty(shape).uniform_(centre - spread, centre + spread)
+            self.weights[name] = values.double().requires_grad_(trained)
+        return self.weights[name]
