@@ -31,10 +31,12 @@ void BenchCommand(CommandLine& command_line) {
     device_options.Run([&](Device& device, ElementType precision) {
       const StepTime time = TimeWorkload(workload, device, precision, seconds);
       if (json) {
-        fmt::print(R"({{"workload": "{}", "ms_per_step": {:.4f}, "weights": {}, "precision": "{}", "device": {:?}}})" "\n",
+        fmt::print(R"({{"workload": "{}", "ms_per_step": {:.4f}, "weights": {}, "precision": "{}", "device": {:?}}})"
+                   "\n",
                    workload.name, time.milliseconds, time.weights, NameOf(precision), device.properties().name);
       } else {
-        fmt::print("{:<10} {:>10.3f} ms a step {:>6.1f}M weights  {}\n", workload.name, time.milliseconds, 1e-6 * static_cast<double>(time.weights), NameOf(precision));
+        fmt::print("{:<10} {:>10.3f} ms a step {:>6.1f}M weights  {}\n", workload.name, time.milliseconds,
+                   1e-6 * static_cast<double>(time.weights), NameOf(precision));
       }
       std::fflush(stdout);
     });

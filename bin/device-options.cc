@@ -13,12 +13,14 @@ DeviceOptions::DeviceOptions(CommandLine& command_line) {
 }
 
 void DeviceOptions::Run(const std::function<void(Device&, ElementType)>& work) {
-  if (!IsDeviceName(device_name_)) throw UsageError(fmt::format("--device takes auto, cpu, cuda or cuda:N, not '{}'", device_name_));
+  if (!IsDeviceName(device_name_))
+    throw UsageError(fmt::format("--device takes auto, cpu, cuda or cuda:N, not '{}'", device_name_));
   CheckChoice("precision", precision_name_, {"auto", "bf16", "float32"});
   if (device_ == nullptr) {
     const DeviceChoice choice = ChooseDevice(device_name_);
     device_ = &choice.device;
-    fmt::print(stderr, "device:       {}{}\n", device_->properties().name, choice.why_not_gpu.empty() ? "" : " (no GPU: " + choice.why_not_gpu + ")");
+    fmt::print(stderr, "device:       {}{}\n", device_->properties().name,
+               choice.why_not_gpu.empty() ? "" : " (no GPU: " + choice.why_not_gpu + ")");
   }
   const ElementType named = precision_name_ == "bf16" ? ElementType::kBf16 : ElementType::kFloat;
   if (profile_) device_->profiler().Start();

@@ -16,7 +16,8 @@ void TrainCommand(CommandLine& command_line) {
   std::string tokens = "auto";
   std::string optimizer = "adamw";
   std::string normalize = "utterance";
-  command_line.Describe("Trains a speech recogniser with CTC. Settings with no default are chosen from the amount of data.");
+  command_line.Describe(
+      "Trains a speech recogniser with CTC. Settings with no default are chosen from the amount of data.");
   command_line.Positional("DATA", &data, "a Kaldi data directory with 'wav.scp' and 'text'");
   command_line.Positional("OUT", &out, "the folder for model.safetensors");
   command_line.Option("model", "NAME", &request.model, fmt::format("a TOML file, or a preset: {}", PresetNames()));
@@ -34,7 +35,8 @@ void TrainCommand(CommandLine& command_line) {
   command_line.Option("time-masks", "X", &masks.time_masks_per_second, "SpecAugment's masks in each second");
   command_line.Option("time-mask-frames", "N", &masks.max_time_width, "their greatest length");
   command_line.Option("normalize", "MEAN", &normalize, "subtract the mean of each 'utterance' or of the 'corpus'");
-  command_line.Option("max-skipped", "X", &request.max_skipped_share, "fail if a greater share of utterances is unusable");
+  command_line.Option("max-skipped", "X", &request.max_skipped_share,
+                      "fail if a greater share of utterances is unusable");
   command_line.Option("seed", "N", &request.seed, "for the first weights, the order and the augmentation");
   DeviceOptions device_options(command_line);
   command_line.Parse();

@@ -29,7 +29,8 @@ void TranscribeCommand(CommandLine& command_line) {
     SkipLog skips(max_skipped_share);
     const auto transcripts = TranscribeCorpus(model, corpus, skips);
     for (size_t i = 0; i < transcripts.size(); ++i) {
-      if (const auto& words = transcripts[i]) fmt::print("{}{}{}\n", corpus.utterances[i].key, words->empty() ? "" : " ", *words);
+      if (const auto& words = transcripts[i])
+        fmt::print("{}{}{}\n", corpus.utterances[i].key, words->empty() ? "" : " ", *words);
     }
     skips.Finish(transcripts.size());
   });

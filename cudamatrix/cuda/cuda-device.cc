@@ -12,7 +12,7 @@ namespace {
 
 class CudaEvent final : public Event {
  public:
-  explicit CudaEvent(cudaStream_t stream) : stream_(stream) {
+  CudaEvent(int gpu, cudaStream_t stream) : gpu_(gpu), stream_(stream) {
     CheckCuda(cudaEventCreate(&event_), "creating an event");
   }
   CudaEvent(const CudaEvent&) = delete;
@@ -27,7 +27,10 @@ class CudaEvent final : public Event {
     CheckCuda(cudaEventRecordWithFlags(event_, stream_, flags), "recording an event");
   }
 
-  void Wait() const override { CheckCuda(cudaEventSynchronize(event_), "waiting for the GPU"); }
+  void Wait() const override {
+    CheckCuda(cudaSetDevice(gpu_), "waiting for the GPU");  // A thread that is new to CUDA would open GPU 0.
+    CheckCuda(cudaEventSynchronize(event_), "waiting for the GPU");
+  }
 
   double SecondsSince(const Event& earlier) const override {
     Wait();
@@ -38,6 +41,7 @@ class CudaEvent final : public Event {
   }
 
  private:
+  int gpu_;
   cudaStream_t stream_;
   cudaEvent_t event_ = nullptr;
 };
@@ -85,7 +89,7 @@ class CudaDevice final : public Device {
   MemoryPool& Memory() override { return memory_; }
   MemoryPool& StagingMemory() override { return staging_; }
   void Synchronize() override { CheckCuda(cudaStreamSynchronize(stream_), "waiting for the GPU"); }
-  std::unique_ptr<Event> NewEvent() override { return std::make_unique<CudaEvent>(stream_); }
+  std::unique_ptr<Event> NewEvent() override { return std::make_unique<CudaEvent>(index_, stream_); }
   void Multiply(const Product& product) override { products_.Multiply(product); }
   std::unique_ptr<RandomSource> NewRandomSource(uint64_t seed) override { return NewCurandSource(stream_, seed); }
 

@@ -35,7 +35,8 @@ constexpr std::array kWorkloads = {
 
 void FillAtRandom(const Workload& workload, const Network& network, Batch& batch) {
   std::mt19937 random(1);
-  std::uniform_int_distribution<int32_t> any_label(workload.ctc_labels > 0 ? 1 : 0, static_cast<int32_t>(workload.classes) - 1);
+  std::uniform_int_distribution<int32_t> any_label(workload.ctc_labels > 0 ? 1 : 0,
+                                                   static_cast<int32_t>(workload.classes) - 1);
   std::vector<std::vector<int32_t>> labels(workload.utterances);
   for (auto& utterance : labels) {
     utterance.resize(workload.ctc_labels > 0 ? workload.ctc_labels : network.OutputFrames(workload.frames));
@@ -43,7 +44,8 @@ void FillAtRandom(const Workload& workload, const Network& network, Batch& batch
   }
   batch.Arrange(std::vector(workload.utterances, workload.frames), std::vector<Labels>(labels.begin(), labels.end()));
   CuRand gaussian(Device::Cpu(), 1);
-  for (size_t i = 0; i < labels.size(); ++i) gaussian.RandGaussian(VectorView(Device::Cpu(), batch.Features(i).data(), std::ssize(batch.Features(i))));
+  for (size_t i = 0; i < labels.size(); ++i)
+    gaussian.RandGaussian(VectorView(Device::Cpu(), batch.Features(i).data(), std::ssize(batch.Features(i))));
 }
 
 }  // namespace
@@ -52,7 +54,8 @@ std::span<const Workload> Workloads() { return kWorkloads; }
 
 StepTime TimeWorkload(const Workload& workload, Device& device, ElementType precision, double seconds) {
   const std::vector<NetworkFile> files = BenchNetworks();
-  const Network network = std::ranges::find(files, workload.network, &NetworkFile::name)->Build(workload.input_dim, workload.classes);
+  const Network network =
+      std::ranges::find(files, workload.network, &NetworkFile::name)->Build(workload.input_dim, workload.classes);
   Parameters parameters(network, device, precision);
   parameters.Initialize(1);
   const Ctc ctc;

@@ -20,7 +20,8 @@ class GreedyDecoder {
   static constexpr int64_t kBatchRows = 32768;
 
   /// With a loss, batches have labels and Totals() adds it up. The model and the loss must outlive the decoder.
-  explicit GreedyDecoder(Model& model, const Loss* loss = nullptr) : tokens_(model.tokens), engine_(model.network, model.parameters, loss) {}
+  explicit GreedyDecoder(Model& model, const Loss* loss = nullptr)
+      : tokens_(model.tokens), engine_(model.network, model.parameters, loss) {}
 
   /// The words of each utterance.
   std::vector<std::string> Decode(const Batch& batch);

@@ -20,10 +20,13 @@ struct Pending {
 };
 
 /// In the utterances' order, so that batches do not depend on which thread finished first.
-std::vector<Pending> ComputeFeatures(const Model& model, const Corpus& corpus, std::span<const size_t> utterances, SkipLog& skips) {
+std::vector<Pending> ComputeFeatures(const Model& model, const Corpus& corpus, std::span<const size_t> utterances,
+                                     SkipLog& skips) {
   std::vector<Pending> pending;
   std::mutex mutex;
-  const auto skip = [&](size_t utterance, const std::string& reason) { skips.Skip(corpus.utterances[utterance].key, reason); };
+  const auto skip = [&](size_t utterance, const std::string& reason) {
+    skips.Skip(corpus.utterances[utterance].key, reason);
+  };
   const auto compute = [&](size_t utterance, const Audio& audio) {
     FeatureMatrix features = model.front_end.Compute(audio);
     if (model.network.OutputFrames(features.rows) == 0) {
@@ -51,7 +54,8 @@ std::vector<std::optional<std::string>> TranscribeCorpus(Model& model, const Cor
   int64_t group_size = threads;
   for (auto next = by_recording.begin(); next != by_recording.end();) {
     std::vector<size_t> utterances;
-    for (int64_t i = 0; i < group_size && next != by_recording.end(); ++i, ++next) utterances.insert(utterances.end(), next->begin(), next->end());
+    for (int64_t i = 0; i < group_size && next != by_recording.end(); ++i, ++next)
+      utterances.insert(utterances.end(), next->begin(), next->end());
     const std::vector<Pending> pending = ComputeFeatures(model, corpus, utterances, skips);
 
     std::vector<int64_t> frames;
@@ -61,7 +65,8 @@ std::vector<std::optional<std::string>> TranscribeCorpus(Model& model, const Cor
 
     for (const auto [first, count] : CutIntoBatches(model.network, frames, GreedyDecoder::kBatchRows)) {
       batch.Arrange(std::span(frames).subspan(first, count));
-      for (size_t i = 0; i < count; ++i) std::ranges::copy(pending[first + i].features.values, batch.Features(i).begin());
+      for (size_t i = 0; i < count; ++i)
+        std::ranges::copy(pending[first + i].features.values, batch.Features(i).begin());
       std::vector<std::string> words = decoder.Decode(batch);
       for (size_t i = 0; i < count; ++i) transcripts[pending[first + i].utterance] = std::move(words[i]);
     }

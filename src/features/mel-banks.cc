@@ -42,9 +42,8 @@ MelBanks::MelBanks(int num_filters, float low_frequency, float high_frequency, i
 }
 
 int MelBanks::CountBelow(int spectrum_bin) const {
-  return static_cast<int>(std::ranges::count_if(filters_, [=](const Filter& filter) {
-    return filter.first_bin + std::ssize(filter.weights) <= spectrum_bin;
-  }));
+  return static_cast<int>(std::ranges::count_if(
+      filters_, [=](const Filter& filter) { return filter.first_bin + std::ssize(filter.weights) <= spectrum_bin; }));
 }
 
 void MelBanks::Apply(std::span<const float> power_spectrum, std::span<float> energies) const {

@@ -20,10 +20,12 @@ constexpr const char* kFormatVersion = "1";
 
 Network BuildRecognizer(const NetworkFile& file, const FrontEnd& front_end, const TokenSet& tokens) {
   Network network = file.Build(front_end.Dim(), tokens.Size());
-  if (network.Pools()) throw Error(fmt::format("{}: a recogniser needs an output for each frame, but this network pools them", file.name));
+  if (network.Pools())
+    throw Error(fmt::format("{}: a recogniser needs an output for each frame, but this network pools them", file.name));
   if (network.output().dim != tokens.Size()) {
-    throw Error(fmt::format("{}: the network has {} outputs but there are {} tokens; end it with an affine layer that has no 'dim'",
-                            file.name, network.output().dim, tokens.Size()));
+    throw Error(fmt::format(
+        "{}: the network has {} outputs but there are {} tokens; end it with an affine layer that has no 'dim'",
+        file.name, network.output().dim, tokens.Size()));
   }
   return network;
 }
@@ -35,7 +37,9 @@ const std::string& Metadata(const Safetensors& file, const std::string& key) {
 }
 
 /// Vectors are stored with one dimension.
-std::vector<int64_t> StoredShape(int64_t rows, int64_t cols) { return rows == 1 ? std::vector{cols} : std::vector{rows, cols}; }
+std::vector<int64_t> StoredShape(int64_t rows, int64_t cols) {
+  return rows == 1 ? std::vector{cols} : std::vector{rows, cols};
+}
 
 bool AllFinite(const std::vector<float>& values) {
   return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
@@ -46,7 +50,8 @@ const std::vector<float>& Values(const Safetensors& file, const std::string& nam
   if (found == file.tensors.end()) throw Error(fmt::format("tensor '{}' is missing", name));
   const Safetensors::Tensor& tensor = found->second;
   if (tensor.shape != StoredShape(rows, cols)) {
-    throw Error(fmt::format("tensor '{}' is {} but should be {}", name, fmt::join(tensor.shape, "x"), fmt::join(StoredShape(rows, cols), "x")));
+    throw Error(fmt::format("tensor '{}' is {} but should be {}", name, fmt::join(tensor.shape, "x"),
+                            fmt::join(StoredShape(rows, cols), "x")));
   }
   if (!AllFinite(tensor.values)) throw Error(fmt::format("tensor '{}' holds a value that is not finite", name));
   return tensor.values;
@@ -57,16 +62,19 @@ Model FromFile(const Safetensors& file, Device& device, ElementType precision) {
     throw Error(fmt::format("its format is version {}, and this release reads version {}", version, kFormatVersion));
   }
   const auto features = nlohmann::json::parse(Metadata(file, "features"));
-  FrontEnd front_end{Fbank(features.at("fbank").get<FbankOptions>()), features.at("subtract_utterance_mean").get<bool>()};
+  FrontEnd front_end{Fbank(features.at("fbank").get<FbankOptions>()),
+                     features.at("subtract_utterance_mean").get<bool>()};
   front_end.mean = Values(file, "features.mean", 1, front_end.Dim());
   front_end.scale = Values(file, "features.scale", 1, front_end.Dim());
-  TokenSet tokens(ParseTokenKind(Metadata(file, "token_kind")), nlohmann::json::parse(Metadata(file, "tokens")).get<std::vector<std::string>>());
+  TokenSet tokens(ParseTokenKind(Metadata(file, "token_kind")),
+                  nlohmann::json::parse(Metadata(file, "tokens")).get<std::vector<std::string>>());
   NetworkFile network_file{"its network", Metadata(file, "network")};
 
   // All tensors are found first, so that a damaged network description cannot ask for more memory than the file has.
   std::vector<const std::vector<float>*> values;
   const Network network = BuildRecognizer(network_file, front_end, tokens);
-  for (const ParameterSpec& spec : network.parameters()) values.push_back(&Values(file, spec.name, spec.rows, spec.cols));
+  for (const ParameterSpec& spec : network.parameters())
+    values.push_back(&Values(file, spec.name, spec.rows, spec.cols));
   Model model(std::move(front_end), std::move(tokens), std::move(network_file), device, precision);
   for (size_t i = 0; i < values.size(); ++i) model.parameters.Set(i, *values[i]);
   return model;
@@ -92,7 +100,8 @@ Model Model::Load(const std::filesystem::path& path, Device& device, ElementType
 }
 
 void Model::Save(const std::filesystem::path& path) const {
-  const nlohmann::json features = {{"fbank", front_end.fbank.Options()}, {"subtract_utterance_mean", front_end.subtract_utterance_mean}};
+  const nlohmann::json features = {{"fbank", front_end.fbank.Options()},
+                                   {"subtract_utterance_mean", front_end.subtract_utterance_mean}};
   Safetensors file;
   file.metadata = {{"senone_format", kFormatVersion},
                    {"network", network_file.text},
@@ -103,8 +112,10 @@ void Model::Save(const std::filesystem::path& path) const {
   file.tensors["features.scale"] = {{front_end.Dim()}, front_end.scale};
   for (size_t i = 0; i < network.parameters().size(); ++i) {
     const ParameterSpec& spec = network.parameters()[i];
-    const Safetensors::Tensor& tensor = file.tensors[spec.name] = {StoredShape(spec.rows, spec.cols), parameters.Get(i)};
-    if (!AllFinite(tensor.values)) throw Error(fmt::format("{} was not written: '{}' is not finite", path.string(), spec.name));
+    const Safetensors::Tensor& tensor =
+        file.tensors[spec.name] = {StoredShape(spec.rows, spec.cols), parameters.Get(i)};
+    if (!AllFinite(tensor.values))
+      throw Error(fmt::format("{} was not written: '{}' is not finite", path.string(), spec.name));
   }
   file.Write(path);
 }

@@ -19,7 +19,8 @@ NetworkFile FindNetworkFile(const std::string& name) {
   for (const NetworkFile& preset : Presets()) {
     if (preset.name == name) return preset;
   }
-  if (!std::filesystem::exists(name)) throw Error(fmt::format("'{}' is neither a file nor a preset ({})", name, PresetNames()));
+  if (!std::filesystem::exists(name))
+    throw Error(fmt::format("'{}' is neither a file nor a preset ({})", name, PresetNames()));
   return {name, ReadFile(name)};
 }
 

@@ -23,11 +23,13 @@ constexpr const char* kMetadata = "__metadata__";
 Safetensors::Tensor ReadTensor(const std::string& name, const nlohmann::json& entry, std::string_view data) {
   if (entry.at("dtype") != "F32") throw Error(fmt::format("tensor '{}' is not float32", name));
   const auto [begin, end] = entry.at("data_offsets").get<std::pair<uint64_t, uint64_t>>();
-  if (begin > end || end > data.size()) throw Error(fmt::format("it is truncated: tensor '{}' ends past the end of the file", name));
+  if (begin > end || end > data.size())
+    throw Error(fmt::format("it is truncated: tensor '{}' ends past the end of the file", name));
   Safetensors::Tensor tensor{entry.at("shape").get<std::vector<int64_t>>(), {}};
   double bytes = sizeof(float);  // A double cannot wrap round.
   for (const int64_t size : tensor.shape) bytes *= static_cast<double>(size);
-  if (bytes != static_cast<double>(end - begin)) throw Error(fmt::format("the shape of tensor '{}' does not match its size", name));
+  if (bytes != static_cast<double>(end - begin))
+    throw Error(fmt::format("the shape of tensor '{}' does not match its size", name));
   tensor.values.resize((end - begin) / sizeof(float));
   data.copy(reinterpret_cast<char*>(tensor.values.data()), end - begin, begin);
   return tensor;
@@ -35,7 +37,8 @@ Safetensors::Tensor ReadTensor(const std::string& name, const nlohmann::json& en
 
 Safetensors Parse(std::string_view bytes) {
   uint64_t header_size = 0;
-  if (bytes.size() <= sizeof header_size || bytes[sizeof header_size] != '{') throw Error("it is not a safetensors file");
+  if (bytes.size() <= sizeof header_size || bytes[sizeof header_size] != '{')
+    throw Error("it is not a safetensors file");
   std::memcpy(&header_size, bytes.data(), sizeof header_size);
   bytes.remove_prefix(sizeof header_size);
   if (header_size > bytes.size()) throw Error("it is truncated: the header ends past the end of the file");

@@ -4,7 +4,8 @@
 
 namespace senone {
 
-BatchPrefetcher::BatchPrefetcher(const Model& model, const Loss& loss, const BatchSource& source, const SpecAugmentOptions& augmentation, uint32_t seed)
+BatchPrefetcher::BatchPrefetcher(const Model& model, const Loss& loss, const BatchSource& source,
+                                 const SpecAugmentOptions& augmentation, uint32_t seed)
     : source_(source), augmentation_(augmentation), seed_(seed) {
   // A GPU's step can be several times shorter than filling its batch. The CPU's never is.
   Device& device = model.parameters.device();
@@ -17,7 +18,9 @@ void BatchPrefetcher::Refill(std::unique_ptr<Batch> batch) {
     epoch_ = source_.Shuffled(seed_, next_epoch_++);
     position_ = 0;
   }
-  auto fill = [this, target = batch.get(), draws = std::move(epoch_[position_++])] { source_.Fill(draws, &augmentation_, *target); };
+  auto fill = [this, target = batch.get(), draws = std::move(epoch_[position_++])] {
+    source_.Fill(draws, &augmentation_, *target);
+  };
   slots_.push_back({std::move(batch), std::async(std::launch::async, std::move(fill))});
 }
 

@@ -25,7 +25,8 @@ std::vector<Draws> BatchSource::Shuffled(uint32_t seed, int epoch) const {
   std::seed_seq seeds{seed, static_cast<uint32_t>(epoch)};
   std::mt19937_64 random(seeds);
   Draws all;
-  for (const Example& example : examples_) all.push_back({&example, example.versions[random() % example.versions.size()], random()});
+  for (const Example& example : examples_)
+    all.push_back({&example, example.versions[random() % example.versions.size()], random()});
   std::ranges::shuffle(all, random);
   return Cut(all);
 }
@@ -45,7 +46,9 @@ std::vector<Draws> BatchSource::Cut(const Draws& all) const {
   return batches;
 }
 
-BatchShape BatchSource::ShapeOf(const Draws& draws) const { return ShapeOfBatch(model_.network, FramesOf(draws), LabelsOf(draws)); }
+BatchShape BatchSource::ShapeOf(const Draws& draws) const {
+  return ShapeOfBatch(model_.network, FramesOf(draws), LabelsOf(draws));
+}
 
 void BatchSource::Fill(const Draws& draws, const SpecAugmentOptions* augmentation, Batch& batch) const {
   batch.Arrange(FramesOf(draws), LabelsOf(draws));
@@ -54,7 +57,8 @@ void BatchSource::Fill(const Draws& draws, const SpecAugmentOptions* augmentatio
     store_.Read(draws[i].version, features);
     model_.front_end.Normalize(features);
     if (augmentation == nullptr) continue;
-    SpecAugment(*augmentation, draws[i].augmentation_seed, features.data(), draws[i].version.frames, model_.front_end.Dim());
+    SpecAugment(*augmentation, draws[i].augmentation_seed, features.data(), draws[i].version.frames,
+                model_.front_end.Dim());
   }
 }
 

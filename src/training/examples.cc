@@ -19,7 +19,8 @@ constexpr double kMostHeldOutSeconds = 3600;
 constexpr size_t kMostNormalizationExamples = 2000;
 
 /// Values of the `field`, drawn at random, whose examples come to about `seconds`. None if each has far more.
-std::set<std::string_view> DrawGroups(std::span<const Example> examples, std::string Utterance::* field, double seconds) {
+std::set<std::string_view> DrawGroups(std::span<const Example> examples, std::string Utterance::* field,
+                                      double seconds) {
   std::map<std::string_view, double> totals;
   for (const Example& example : examples) totals[example.utterance->*field] += example.seconds;
   std::vector<std::pair<std::string_view, double>> groups(totals.begin(), totals.end());
@@ -36,8 +37,8 @@ std::set<std::string_view> DrawGroups(std::span<const Example> examples, std::st
 
 }  // namespace
 
-std::vector<Example> ExtractExamples(const Corpus& corpus, const FrontEnd& front_end, std::span<const double> other_speeds,
-                                     FeatureStore& store, SkipLog& skips) {
+std::vector<Example> ExtractExamples(const Corpus& corpus, const FrontEnd& front_end,
+                                     std::span<const double> other_speeds, FeatureStore& store, SkipLog& skips) {
   const auto skip = [&](size_t index, const std::string& reason) { skips.Skip(corpus.utterances[index].key, reason); };
   std::vector<size_t> transcribed;
   for (size_t i = 0; i < corpus.utterances.size(); ++i) {
@@ -52,7 +53,8 @@ std::vector<Example> ExtractExamples(const Corpus& corpus, const FrontEnd& front
   std::vector<Example> examples(corpus.utterances.size());
   const auto extract = [&](size_t index, const Audio& audio) {
     if (audio.Seconds() > Example::kMaxSeconds) {
-      return skip(index, fmt::format("it lasts {:.0f} s and training takes up to {} s; cut it with a 'segments' file", audio.Seconds(), Example::kMaxSeconds));
+      return skip(index, fmt::format("it lasts {:.0f} s and training takes up to {} s; cut it with a 'segments' file",
+                                     audio.Seconds(), Example::kMaxSeconds));
     }
     Example& example = examples[index] = {&corpus.utterances[index], audio.Seconds(), audio.sample_rate};
     example.versions.push_back(store.Add(front_end.Compute(audio)));
@@ -69,8 +71,9 @@ void LabelExamples(const Model& model, std::vector<Example>& examples, SkipLog& 
     const int64_t needed = Ctc::FramesNeeded(example.labels);
     const auto frames = [&](const FeatureStore::Entry& version) { return model.network.OutputFrames(version.frames); };
     if (frames(example.versions.front()) < needed) {
-      skips.Skip(example.utterance->key, fmt::format("its {:.2f} s give {} output frames, and CTC needs {} for its transcript",
-                                                     example.seconds, frames(example.versions.front()), needed));
+      skips.Skip(example.utterance->key,
+                 fmt::format("its {:.2f} s give {} output frames, and CTC needs {} for its transcript", example.seconds,
+                             frames(example.versions.front()), needed));
       example.versions.clear();
     }
     std::erase_if(example.versions, [&](const auto& version) { return frames(version) < needed; });
@@ -83,7 +86,8 @@ std::vector<Example> HoldOut(std::vector<Example>& examples, double share) {
   for (const auto field : {&Utterance::speaker, &Utterance::key}) {
     const std::set<std::string_view> drawn = DrawGroups(examples, field, seconds);
     if (drawn.empty()) continue;
-    const auto rest = std::ranges::stable_partition(examples, [&](const Example& example) { return !drawn.contains(example.utterance->*field); });
+    const auto rest = std::ranges::stable_partition(
+        examples, [&](const Example& example) { return !drawn.contains(example.utterance->*field); });
     std::vector<Example> held_out(std::make_move_iterator(rest.begin()), std::make_move_iterator(rest.end()));
     examples.erase(rest.begin(), rest.end());
     return held_out;
@@ -117,7 +121,8 @@ void EstimateNormalization(std::span<const Example> examples, const FeatureStore
   // Bins above the corpus's bandwidth hold nothing to learn from, and must stay silent when later audio fills them.
   const int highest_rate = std::ranges::max(examples, {}, &Example::sample_rate).sample_rate;
   const auto heard = static_cast<size_t>(front_end.fbank.BinsBelow(static_cast<float>(highest_rate) / 2));
-  for (size_t bin = 0; bin < dim; ++bin) front_end.scale[bin] = bin < heard ? 1 / std::max(std::sqrt(variance[bin]), 1.0F) : 0;
+  for (size_t bin = 0; bin < dim; ++bin)
+    front_end.scale[bin] = bin < heard ? 1 / std::max(std::sqrt(variance[bin]), 1.0F) : 0;
 }
 
 double TotalSeconds(std::span<const Example> examples) {

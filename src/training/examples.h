@@ -26,8 +26,8 @@ struct Example {
 
 /// Reads the audio of all transcribed utterances and stores their features, as recorded and at `other_speeds`.
 /// The examples point into `corpus`.
-std::vector<Example> ExtractExamples(const Corpus& corpus, const FrontEnd& front_end, std::span<const double> other_speeds,
-                                     FeatureStore& store, SkipLog& skips);
+std::vector<Example> ExtractExamples(const Corpus& corpus, const FrontEnd& front_end,
+                                     std::span<const double> other_speeds, FeatureStore& store, SkipLog& skips);
 
 /// Sets the labels, and leaves out the examples and versions that have fewer frames than CTC needs for them.
 void LabelExamples(const Model& model, std::vector<Example>& examples, SkipLog& skips);

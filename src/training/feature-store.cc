@@ -54,8 +54,11 @@ FeatureStore::Entry FeatureStore::Add(const FeatureMatrix& features) {
 
 void FeatureStore::Read(const Entry& entry, std::span<float> values) const {
   std::vector<uint16_t> codes(values.size());
-  if (!TransferAll(pread, file_, reinterpret_cast<char*>(codes.data()), std::ssize(codes) * sizeof(uint16_t), entry.offset)) Fail("read");
-  std::ranges::transform(codes, values.begin(), [](uint16_t code) { return kLowest + static_cast<float>(code) / kStepsPerUnit; });
+  if (!TransferAll(pread, file_, reinterpret_cast<char*>(codes.data()), std::ssize(codes) * sizeof(uint16_t),
+                   entry.offset))
+    Fail("read");
+  std::ranges::transform(codes, values.begin(),
+                         [](uint16_t code) { return kLowest + static_cast<float>(code) / kStepsPerUnit; });
 }
 
 void FeatureStore::Fail(const char* action) const {

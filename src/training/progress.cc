@@ -15,7 +15,9 @@ std::string FormatDuration(double seconds) {
 }
 
 Progress::Progress(int64_t total_steps)
-    : terminal_(isatty(STDERR_FILENO) != 0), period_(std::chrono::milliseconds(terminal_ ? 200 : 60000)), total_steps_(total_steps) {}
+    : terminal_(isatty(STDERR_FILENO) != 0),
+      period_(std::chrono::milliseconds(terminal_ ? 200 : 60000)),
+      total_steps_(total_steps) {}
 
 Progress::~Progress() { EraseBar(); }
 

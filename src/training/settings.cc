@@ -31,7 +31,10 @@ TrainingSettings::TrainingSettings(const TrainingRequest& request, double hours)
 
 OptimizerOptions TrainingSettings::Optimizer(int64_t steps) const {
   return {.kind = optimizer,
-          .schedule = {.peak = learning_rate, .warmup_steps = std::min<int64_t>(steps / 10, 5000), .total_steps = steps, .final_share = 0.01F},
+          .schedule = {.peak = learning_rate,
+                       .warmup_steps = std::min<int64_t>(steps / 10, 5000),
+                       .total_steps = steps,
+                       .final_share = 0.01F},
           .beta2 = 0.98F,
           .weight_decay = weight_decay,
           .max_gradient_norm = 5};

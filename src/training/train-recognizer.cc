@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+#include <numeric>
 #include <set>
 
 #include "cudamatrix/error.h"
@@ -15,8 +17,10 @@ namespace {
 
 /// A data directory on its way to becoming examples.
 struct Dataset {
-  Dataset(const std::filesystem::path& folder, const TrainingRequest& request) : corpus(ReadDataDir(folder)), skips(request.max_skipped_share) {
-    if (!exists(folder / "text")) throw Error(fmt::format("{} is missing: training needs transcripts", (folder / "text").string()));
+  Dataset(const std::filesystem::path& folder, const TrainingRequest& request)
+      : corpus(ReadDataDir(folder)), skips(request.max_skipped_share) {
+    if (!exists(folder / "text"))
+      throw Error(fmt::format("{} is missing: training needs transcripts", (folder / "text").string()));
   }
 
   void Extract(const FrontEnd& front_end, std::span<const double> other_speeds, FeatureStore& store) {
@@ -45,11 +49,30 @@ TokenSet MakeTokens(const TrainingRequest& request, const Dataset& training, con
   return TokenSet::FromTranscripts(kind, transcripts);
 }
 
+/// Starts the output's bias at the log of each token's share of the frames. Otherwise the first epochs go into making
+/// a constant for the blank out of normalised activations, and CTC can stay stuck there for long.
+void StartFromPriors(std::span<const Example> examples, Model& model) {
+  const Node& last = model.network.nodes().back();
+  if (last.parameters.size() != 1 || !model.network.parameters()[last.parameters[0]].name.ends_with(".bias")) return;
+  std::vector<int64_t> counts(model.tokens.Size(), 1);
+  for (const Example& example : examples) {
+    counts[TokenSet::kBlankId] +=
+        model.network.OutputFrames(example.versions.front().frames) - std::ssize(example.labels);
+    for (const int32_t label : example.labels) ++counts[label];
+  }
+  const auto even_share =
+      static_cast<float>(std::reduce(counts.begin(), counts.end())) / static_cast<float>(counts.size());
+  std::vector<float> bias;
+  for (const int64_t count : counts) bias.push_back(std::log(static_cast<float>(count) / even_share));
+  model.parameters.Set(last.parameters[0], bias);
+}
+
 std::string Describe(std::span<const Example> examples) {
   if (examples.empty()) return "none";
   std::set<std::string_view> speakers;
   for (const Example& example : examples) speakers.insert(example.utterance->speaker);
-  return fmt::format("{} utterances, {} speakers, {} of audio", examples.size(), speakers.size(), FormatDuration(TotalSeconds(examples)));
+  return fmt::format("{} utterances, {} speakers, {} of audio", examples.size(), speakers.size(),
+                     FormatDuration(TotalSeconds(examples)));
 }
 
 void SaveKeepingPrevious(const Model& model, const std::filesystem::path& folder) {
@@ -75,7 +98,8 @@ void TrainRecognizer(const TrainingRequest& request, Device& device, ElementType
   std::optional<Dataset> given_validation;
   if (request.valid) given_validation.emplace(*request.valid, request);
   std::error_code error;
-  if (create_directories(request.out, error); error) throw Error(fmt::format("cannot make the folder {}: {}", request.out.string(), error.message()));
+  if (create_directories(request.out, error); error)
+    throw Error(fmt::format("cannot make the folder {}: {}", request.out.string(), error.message()));
   FeatureStore store(request.out);
 
   fmt::print(stderr, "reading the audio of {} utterances\n", training.corpus.utterances.size());
@@ -84,21 +108,26 @@ void TrainRecognizer(const TrainingRequest& request, Device& device, ElementType
   if (given_validation) given_validation->Extract(front_end, {}, store);
 
   const TrainingSettings settings(request, TotalSeconds(training.examples) / 3600);
-  Model model(std::move(front_end), MakeTokens(request, training, given_validation), network_file ? *network_file : FindNetworkFile(settings.model), device, precision);
+  Model model(std::move(front_end), MakeTokens(request, training, given_validation),
+              network_file ? *network_file : FindNetworkFile(settings.model), device, precision);
   training.Label(model);
   if (given_validation) given_validation->Label(model);
-  const std::vector<Example> validation = given_validation ? std::move(given_validation->examples) : HoldOut(training.examples, request.valid_share);
+  const std::vector<Example> validation =
+      given_validation ? std::move(given_validation->examples) : HoldOut(training.examples, request.valid_share);
   EstimateNormalization(training.examples, store, model.front_end);
   model.parameters.Initialize(request.seed);
+  StartFromPriors(training.examples, model);
 
   const SpecAugmentOptions& masks = request.augmentation;
   fmt::print(stderr, "training:     {}\n", Describe(training.examples));
   fmt::print(stderr, "validation:   {}\n", Describe(validation));
-  fmt::print(stderr, "tokens:       {} {} and the blank\n", model.tokens.Size() - 1, TokenKindName(model.tokens.Kind()));
-  fmt::print(stderr, "network:      {}, {:.2f}M weights, in {}\n", settings.model, 1e-6 * static_cast<double>(model.network.NumWeights()), NameOf(precision));
+  fmt::print(stderr, "tokens:       {} {} and the blank\n", model.tokens.Size() - 1,
+             TokenKindName(model.tokens.Kind()));
+  fmt::print(stderr, "network:      {}, {:.2f}M weights, in {}\n", settings.model,
+             1e-6 * static_cast<double>(model.network.NumWeights()), NameOf(precision));
   fmt::print(stderr, "augmentation: {}{} masks of up to {} bins, {} masks a second of up to {} frames\n",
-             other_speeds.empty() ? "" : fmt::format("speeds {:g} and 1, ", fmt::join(other_speeds, ", ")), masks.frequency_masks,
-             masks.max_frequency_width, masks.time_masks_per_second, masks.max_time_width);
+             other_speeds.empty() ? "" : fmt::format("speeds {:g} and 1, ", fmt::join(other_speeds, ", ")),
+             masks.frequency_masks, masks.max_frequency_width, masks.time_masks_per_second, masks.max_time_width);
   RunTrainingLoop(model, store, training.examples, validation, request, settings);
   SaveKeepingPrevious(model, request.out);
 }

@@ -36,7 +36,9 @@ struct Forecast {
 class Validator {
  public:
   Validator(Model& model, const Loss& loss, const FeatureStore& store, std::span<const Example> examples)
-      : source_(model, store, examples, GreedyDecoder::kBatchRows), decoder_(model, &loss), batch_(model.network, &loss, model.parameters.device()) {}
+      : source_(model, store, examples, GreedyDecoder::kBatchRows),
+        decoder_(model, &loss),
+        batch_(model.network, &loss, model.parameters.device()) {}
 
   /// The loss and the word error rate, as text.
   std::string Measure() {
@@ -45,9 +47,11 @@ class Validator {
     for (const Draws& draws : source_.InOrder()) {
       source_.Fill(draws, nullptr, batch_);
       const std::vector<std::string> transcripts = decoder_.Decode(batch_);
-      for (size_t i = 0; i < draws.size(); ++i) edits += CountWordEdits(*draws[i].example->utterance->transcript, transcripts[i]);
+      for (size_t i = 0; i < draws.size(); ++i)
+        edits += CountWordEdits(*draws[i].example->utterance->transcript, transcripts[i]);
     }
-    return fmt::format("  valid loss {:.3f}  valid WER {:.2f}%", (decoder_.Totals() - before).PerLabel(), edits.ErrorPercent());
+    return fmt::format("  valid loss {:.3f}  valid WER {:.2f}%", (decoder_.Totals() - before).PerLabel(),
+                       edits.ErrorPercent());
   }
 
  private:
@@ -60,7 +64,8 @@ class Validator {
 class LossWindow {
  public:
   std::optional<double> Advance(const LossTotals& totals) {
-    if (!std::isfinite(totals.loss)) throw Error("training diverged: the loss is no longer finite; try a lower --learning-rate");
+    if (!std::isfinite(totals.loss))
+      throw Error("training diverged: the loss is no longer finite; try a lower --learning-rate");
     const LossTotals recent = totals - std::exchange(seen_, totals);
     return recent.labels > 0 ? std::optional(recent.PerLabel()) : std::nullopt;
   }
@@ -71,15 +76,19 @@ class LossWindow {
 
 }  // namespace
 
-void RunTrainingLoop(Model& model, const FeatureStore& store, std::span<const Example> training, std::span<const Example> validation,
-                     const TrainingRequest& request, const TrainingSettings& settings) {
-  const auto batch_rows = static_cast<int64_t>(std::ceil(1000 * settings.batch_seconds / model.front_end.fbank.Options().frame_shift_ms));
+void RunTrainingLoop(Model& model, const FeatureStore& store, std::span<const Example> training,
+                     std::span<const Example> validation, const TrainingRequest& request,
+                     const TrainingSettings& settings) {
+  const auto batch_rows =
+      static_cast<int64_t>(std::ceil(1000 * settings.batch_seconds / model.front_end.fbank.Options().frame_shift_ms));
   const BatchSource source(model, store, training, batch_rows);
   const Forecast forecast(source, request.seed, settings.epochs);
   const OptimizerOptions optimizer = settings.Optimizer(forecast.total_steps);
-  fmt::print(stderr, "schedule:     {} epochs, {} steps of {} s of audio\n", settings.epochs, forecast.total_steps, settings.batch_seconds);
+  fmt::print(stderr, "schedule:     {} epochs, {} steps of {} s of audio\n", settings.epochs, forecast.total_steps,
+             settings.batch_seconds);
   fmt::print(stderr, "optimiser:    {}, rate {} after {} steps of warm-up, cosine decay, weight decay {}\n",
-             optimizer.kind == OptimizerOptions::Kind::kSgd ? "SGD with momentum" : "AdamW", optimizer.schedule.peak, optimizer.schedule.warmup_steps, optimizer.weight_decay);
+             optimizer.kind == OptimizerOptions::Kind::kSgd ? "SGD with momentum" : "AdamW", optimizer.schedule.peak,
+             optimizer.schedule.warmup_steps, optimizer.weight_decay);
 
   const Ctc ctc;
   Trainer trainer(model.network, model.parameters, ctc, optimizer);
@@ -101,7 +110,8 @@ void RunTrainingLoop(Model& model, const FeatureStore& store, std::span<const Ex
     }
     if (epoch % CeilDiv(settings.epochs, kMostReports) != 0 && epoch != settings.epochs) continue;
     const double loss = since_report.Advance(trainer.Totals()).value();
-    progress.Log(fmt::format("epoch {}/{}  loss {:.3f}{}", epoch, settings.epochs, loss, validation.empty() ? "" : validator.Measure()));
+    progress.Log(fmt::format("epoch {}/{}  loss {:.3f}{}", epoch, settings.epochs, loss,
+                             validation.empty() ? "" : validator.Measure()));
   }
   fmt::print(stderr, "trained in {}\n", FormatDuration(progress.ElapsedSeconds()));
 }

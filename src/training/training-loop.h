@@ -9,7 +9,8 @@ namespace senone {
 
 /// Trains the model's weights with CTC, and reports on standard error. `validation` may be empty. Throws if the loss
 /// stops being finite.
-void RunTrainingLoop(Model& model, const FeatureStore& store, std::span<const Example> training, std::span<const Example> validation,
-                     const TrainingRequest& request, const TrainingSettings& settings);
+void RunTrainingLoop(Model& model, const FeatureStore& store, std::span<const Example> training,
+                     std::span<const Example> validation, const TrainingRequest& request,
+                     const TrainingSettings& settings);
 
 }  // namespace senone
