@@ -153,6 +153,21 @@ auto WithStorage(ElementType type, const Body& body) {
   return body.template operator()<float>();
 }
 
+/// The same for the operations that exist for float and double.
+template <class Body>
+auto WithReal(ElementType type, const Body& body) {
+  if (type == ElementType::kDouble) return body.template operator()<double>();
+  CheckElementType(type, ElementType::kFloat);
+  return body.template operator()<float>();
+}
+
+/// The same for all three types.
+template <class Body>
+auto WithAnyType(ElementType type, const Body& body) {
+  if (type == ElementType::kBf16) return body.template operator()<Bf16>();
+  return WithReal(type, body);
+}
+
 /// Rows [begin, end) of a matrix, such as one utterance's frames in a batch.
 struct RowSpan {
   int32_t begin = 0;

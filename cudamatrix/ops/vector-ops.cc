@@ -6,12 +6,6 @@
 namespace senone {
 namespace {
 
-template <class Body>
-void WithAnyType(ElementType type, const Body& body) {
-  if (type == ElementType::kDouble) return body.template operator()<double>();
-  WithStorage(type, body);
-}
-
 template <class Real>
 struct ScaleOp {
   static constexpr int kFlops = 1;
