@@ -12,7 +12,16 @@ MemoryPool::Block AllocateMatrix(Device& device, int64_t rows, int64_t cols, int
   if (rows < 0 || cols < 0 || (cols > 0 && rows > std::numeric_limits<int64_t>::max() / element_bytes / cols)) {
     throw Error(fmt::format("cannot make a matrix of {}", ShapeText(rows, cols)));
   }
-  return device.Memory().Allocate(rows * cols * element_bytes);
+  try {
+    return device.Memory().Allocate(rows * cols * element_bytes);
+  } catch (const Error& error) {
+    throw Error(fmt::format("cannot make a matrix of {}: {}", ShapeText(rows, cols), error.what()));
+  }
+}
+
+Device& DeviceToResizeOn(Device* device) {
+  if (device == nullptr) throw Error("Resize: it was made without a device; assign one that was made on a device");
+  return *device;
 }
 
 }  // namespace senone

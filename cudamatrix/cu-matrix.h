@@ -18,6 +18,8 @@ constexpr int64_t AlignedStride(int64_t cols) { return RoundUp(cols, 8); }
 
 /// Throws if either size is negative or their product cannot be addressed.
 MemoryPool::Block AllocateMatrix(Device& device, int64_t rows, int64_t cols, int64_t element_bytes);
+/// Throws if there is none.
+Device& DeviceToResizeOn(Device* device);
 
 /// A view that owns its memory. It moves, and is copied only by Copy.
 template <class View>
@@ -47,7 +49,8 @@ class CuMatrix : public Owning<MatrixView<T>> {
  public:
   CuMatrix() = default;
   CuMatrix(Device& device, int64_t rows, int64_t cols, Contents contents = Contents::kZero) {
-    const int64_t stride = cols > 0 ? AlignedStride(cols) : cols;
+    // Padding a short row would cost more memory traffic than the alignment saves.
+    const int64_t stride = cols >= 64 ? AlignedStride(cols) : cols;
     MemoryPool::Block block = AllocateMatrix(device, rows, stride, sizeof(T));
     const MatrixView<T> view(device, reinterpret_cast<T*>(block.get()), rows, cols, stride);
     this->Adopt(std::move(block), view, contents);
@@ -56,6 +59,11 @@ class CuMatrix : public Owning<MatrixView<T>> {
   CuMatrix(Device& device, int64_t rows, int64_t cols, std::span<const T> values)
       : CuMatrix(device, rows, cols, Contents::kUndefined) {
     CopyFromHost(values, *this);
+  }
+
+  /// On the same device. The old values are lost, unless it throws.
+  void Resize(int64_t rows, int64_t cols, Contents contents = Contents::kZero) {
+    *this = CuMatrix(DeviceToResizeOn(this->device()), rows, cols, contents);
   }
 };
 
@@ -70,6 +78,11 @@ class CuVector : public Owning<VectorView<T>> {
   }
   CuVector(Device& device, std::span<const T> values) : CuVector(device, std::ssize(values), Contents::kUndefined) {
     CopyFromHost(values, *this);
+  }
+
+  /// On the same device. The old values are lost, unless it throws.
+  void Resize(int64_t size, Contents contents = Contents::kZero) {
+    *this = CuVector(DeviceToResizeOn(this->device()), size, contents);
   }
 };
 

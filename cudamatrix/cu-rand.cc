@@ -1,17 +1,20 @@
 #include "cudamatrix/cu-rand.h"
 
-#include "cudamatrix/cu-matrix.h"
+#include <fmt/core.h>
+
+#include "cudamatrix/error.h"
+#include "cudamatrix/ops/arguments.h"
 
 namespace senone {
 
-void CuRand::Fill(const char* name, Distribution distribution, MatrixView<float> x) {
-  if (x.rows() == 0 || x.cols() == 0) return;
+void CuRand::Fill(const char* name, RandomDraw::Distribution distribution, double probability, TensorView x) {
+  if (!(probability >= 0 && probability <= 1)) throw Error(fmt::format("{}: {} is no probability", name, probability));
+  detail::CommonReal(name, {x});
+  if (x.Bytes() == 0) return;
   CheckSameDevice(name, &device_, x.device());
-  // Generators fill an even count of consecutive values, which a view need not be.
-  const CuVector<float> drawn(device_, RoundUp(x.rows() * x.cols(), 2), Contents::kUndefined);
-  device_.Launch({name, static_cast<double>(drawn.size()) * sizeof(float)},
-                 [&] { source_->Generate(distribution, drawn.data(), drawn.size()); });
-  Copy(MatrixView(device_, drawn.data(), x.rows(), x.cols()), x);
+  if (x.stride() == x.cols()) x = {device_, x.type(), x.data(), 1, x.rows() * x.cols(), x.rows() * x.cols()};
+  device_.Launch({name, static_cast<double>(x.Bytes())},
+                 [&] { device_.Draw({distribution, seed_, draws_++, probability}, x); });
 }
 
 }  // namespace senone

@@ -26,14 +26,14 @@ class Event {
   virtual double SecondsSince(const Event& earlier) const = 0;
 };
 
-enum class Distribution : uint8_t { kUniform, kGaussian };
-
-/// A seeded stream of random floats: uniform in (0, 1], or standard Gaussian.
-class RandomSource {
- public:
-  virtual ~RandomSource() = default;
-  /// `count` is even.
-  virtual void Generate(Distribution distribution, float* values, int64_t count) = 0;
+/// Random values for a matrix. They depend on these, and on its shape and layout, alone.
+struct RandomDraw {
+  enum class Distribution : uint8_t { kUniform, kGaussian, kBernoulli };
+  Distribution distribution;
+  uint64_t seed;
+  /// How many draws came before it.
+  uint64_t number;
+  double probability;
 };
 
 /// c = alpha op(a) op(b) + beta c, with shapes already checked and no dimension zero.
@@ -57,12 +57,12 @@ class Device {
     std::string name;
     bool is_gpu = false;
     bool has_bf16_products = false;
-    /// Whether a product's operand may have a stride shorter than its rows.
-    bool multiplies_overlapping_rows = false;
     /// Threads of the CPU, or multiprocessors of a GPU.
     int processors = 1;
     /// The cudaStream_t that a GPU's kernels go to.
     void* stream = nullptr;
+    /// In a GPU's memory, one for each block that can be resident. Every kernel leaves them zero.
+    uint32_t* block_counters = nullptr;
   };
 
   static Device& Cpu();
@@ -98,7 +98,7 @@ class Device {
                         size_t rows) = 0;
   virtual void ZeroRows(void* to, size_t pitch, size_t row_bytes, size_t rows) = 0;
   virtual void Multiply(const Product& product) = 0;
-  virtual std::unique_ptr<RandomSource> NewRandomSource(uint64_t seed) = 0;
+  virtual void Draw(const RandomDraw& draw, TensorView x) = 0;
 
  protected:
   explicit Device(Properties properties) : properties_(std::move(properties)), profiler_(*this) {}

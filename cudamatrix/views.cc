@@ -14,6 +14,12 @@ void CheckRange(std::string_view operation, int64_t first, int64_t count, int64_
   }
 }
 
+void ThrowMisfit(std::string_view operation, std::string_view a, int64_t a_rows, int64_t a_cols, std::string_view b,
+                 int64_t b_rows, int64_t b_cols) {
+  throw Error(
+      fmt::format("{}: {} is {} but {} is {}", operation, a, ShapeText(a_rows, a_cols), b, ShapeText(b_rows, b_cols)));
+}
+
 void CheckElementType(ElementType actual, ElementType expected) {
   if (actual != expected) throw Error(fmt::format("a {} matrix was used as {}", NameOf(actual), NameOf(expected)));
 }

@@ -15,8 +15,14 @@ class Device;
 std::string ShapeText(int64_t rows, int64_t cols);
 /// Throws unless [first, first + count) lies in [0, size).
 void CheckRange(std::string_view operation, int64_t first, int64_t count, int64_t size);
+/// Throws "OPERATION: A is 2x3 but B is 4x5".
+[[noreturn]] void ThrowMisfit(std::string_view operation, std::string_view a, int64_t a_rows, int64_t a_cols,
+                              std::string_view b, int64_t b_rows, int64_t b_cols);
 /// Throws unless the two are the same.
 void CheckElementType(ElementType actual, ElementType expected);
+
+template <class T>
+class VectorView;
 
 /// Rows of values on a device, `stride` elements apart, in memory that something else owns. As with std::span, the
 /// constness of T, not of the view, says whether the values may change.
@@ -50,6 +56,9 @@ class MatrixView {
     CheckRange("ColRange", first, count, cols_);
     return {*device_, data_ + first, rows_, count, stride_};
   }
+  VectorView<T> Row(int64_t row) const { return {*device_, RowRange(row, 1).data(), cols_}; }
+  /// A matrix of one column, which operations take for a vector too.
+  MatrixView Col(int64_t col) const { return ColRange(col, 1); }
 
  private:
   Device* device_ = nullptr;

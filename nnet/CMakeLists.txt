@@ -5,7 +5,7 @@ target_sources(senone_nnet PRIVATE components/time-delay.cc)
 senone_kernels(senone_nnet
   padding.cc
   components/activation.cc components/batch-norm.cc components/dropout.cc components/softmax.cc
-  components/statistics-pooling.cc components/sum.cc
+  components/statistics-pooling.cc components/scaled-sum.cc components/splice.cc
   losses/cross-entropy.cc losses/ctc.cc losses/loss.cc
   optimizers/optimizer.cc optimizers/semi-orthogonal.cc)
 target_link_libraries(senone_nnet PRIVATE tomlplusplus::tomlplusplus)

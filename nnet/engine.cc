@@ -1,7 +1,7 @@
 #include "nnet/engine.h"
 
 #include "cudamatrix/error.h"
-#include "cudamatrix/ops/vector-ops.h"
+#include "cudamatrix/ops/elementwise.h"
 #include "nnet/arena.h"
 #include "nnet/padding.h"
 

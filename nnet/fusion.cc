@@ -5,7 +5,7 @@
 #include "nnet/components/activation.h"
 #include "nnet/components/batch-norm.h"
 #include "nnet/components/dropout.h"
-#include "nnet/components/sum.h"
+#include "nnet/components/scaled-sum.h"
 
 namespace senone {
 namespace {
@@ -29,7 +29,7 @@ ComponentPtr FuseAfterBatchNorm(const BatchNorm& first, const Component& second)
   if (neighbours.skip_scale) return nullptr;
   if (const auto* dropout = dynamic_cast<const Dropout*>(&second); dropout != nullptr && !neighbours.dropout) {
     neighbours.dropout = dropout->options();
-  } else if (const auto* sum = dynamic_cast<const Sum*>(&second)) {
+  } else if (const auto* sum = dynamic_cast<const ScaledSum*>(&second)) {
     neighbours.skip_scale = sum->scale();
   } else {
     return nullptr;

@@ -11,9 +11,9 @@
 #include "nnet/components/activation.h"
 #include "nnet/components/batch-norm.h"
 #include "nnet/components/dropout.h"
+#include "nnet/components/scaled-sum.h"
 #include "nnet/components/softmax.h"
 #include "nnet/components/statistics-pooling.h"
-#include "nnet/components/sum.h"
 #include "nnet/components/time-delay.h"
 
 namespace senone {
@@ -174,7 +174,7 @@ class NetworkBuilder {
 
   void AddDropout(float rate) { Append<Dropout>("", DropoutOptions{rate, static_cast<uint32_t>(layers_)}); }
   void AddSkip(int from, float scale) {
-    current_ = network_.Add("", std::make_shared<Sum>(Dim(), scale), {current_, from});
+    current_ = network_.Add("", std::make_shared<ScaledSum>(Dim(), scale), {current_, from});
   }
 
   template <class Kind, class... Args>

@@ -1,7 +1,7 @@
 #include "nnet/parameters.h"
 
 #include "cudamatrix/cu-rand.h"
-#include "cudamatrix/ops/vector-ops.h"
+#include "cudamatrix/ops/elementwise.h"
 
 namespace senone {
 namespace {

@@ -23,7 +23,7 @@ if nvcc=$(command -v nvcc); then
   # These files are not in BUILD, so clang-tidy borrows a neighbour's flags.
   sources 'cudamatrix/cuda/*.cc' | tidy --extra-arg="-isystem$toolkit/include"
   # This file includes every launcher, so reading it as CUDA covers the kernels.
-  sources cudamatrix/ops/vector-ops.cc |
+  sources cudamatrix/ops/reductions.cc |
     tidy --extra-arg-before=-xcuda --extra-arg=--cuda-host-only --extra-arg=--cuda-path="$toolkit"
 else
   echo "nvcc is not on the PATH, so the GPU back end was not linted" >&2

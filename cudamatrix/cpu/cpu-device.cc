@@ -5,10 +5,11 @@
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
-#include <random>
 
+#include "cudamatrix/cpu/cpu-random.h"
 #include "cudamatrix/cpu/parallel.h"
 #include "cudamatrix/device.h"
+#include "cudamatrix/scalar-math.h"
 
 namespace senone {
 namespace {
@@ -25,27 +26,22 @@ class CpuEvent final : public Event {
   std::chrono::steady_clock::time_point time_;
 };
 
-class CpuRandomSource final : public RandomSource {
- public:
-  explicit CpuRandomSource(uint64_t seed) : generator_(seed) {}
-
-  void Generate(Distribution distribution, float* values, int64_t count) override {
-    if (distribution == Distribution::kGaussian) {
-      std::normal_distribution<float> gaussian;
-      for (int64_t i = 0; i < count; ++i) values[i] = gaussian(generator_);
-      return;
+/// Calls `run(row, first, count)` on all threads, for runs of bytes that together cover the rows.
+template <class Run>
+void ForEachRun(size_t rows, size_t row_bytes, const Run& run) {
+  constexpr size_t kRunBytes = 1U << 16U;
+  const size_t runs = CeilDiv(row_bytes, kRunBytes);
+  // Moving 16 bytes is about as much work as computing one element.
+  SplitAcrossThreads(rows * runs, rows * row_bytes / 16, [&](size_t begin, size_t end) {
+    while (begin < end) {
+      const size_t row = runs == 1 ? begin : begin / runs;
+      const size_t stop = std::min(end, (row + 1) * runs);
+      const size_t first = (begin - row * runs) * kRunBytes;
+      run(row, first, std::min((stop - row * runs) * kRunBytes, row_bytes) - first);
+      begin = stop;
     }
-    const auto uniform = [](uint64_t bits) { return static_cast<float>((bits & 0xffffffU) + 1) * 0x1p-24F; };
-    for (int64_t i = 0; i < count; i += 2) {
-      const uint64_t bits = generator_();
-      values[i] = uniform(bits);
-      values[i + 1] = uniform(bits >> 32U);
-    }
-  }
-
- private:
-  std::mt19937_64 generator_;
-};
+  });
+}
 
 template <class Real, class Gemm>
 void BlasMultiply(const Product& p, Gemm gemm) {
@@ -75,20 +71,20 @@ class CpuDevice final : public Device {
   void Synchronize() override {}
   std::unique_ptr<Event> NewEvent() override { return std::make_unique<CpuEvent>(); }
   std::function<void()> Capture(const std::function<void()>& work) override { return work; }
-  std::unique_ptr<RandomSource> NewRandomSource(uint64_t seed) override {
-    return std::make_unique<CpuRandomSource>(seed);
-  }
+  void Draw(const RandomDraw& draw, TensorView x) override { DrawOnCpu(draw, x); }
 
   void CopyRows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes,
                 size_t rows) override {
-    for (size_t row = 0; row < rows; ++row) {
-      std::memcpy(static_cast<char*>(to) + row * to_pitch, static_cast<const char*>(from) + row * from_pitch,
-                  row_bytes);
-    }
+    ForEachRun(rows, row_bytes, [&](size_t row, size_t first, size_t count) {
+      std::memcpy(static_cast<char*>(to) + row * to_pitch + first,
+                  static_cast<const char*>(from) + row * from_pitch + first, count);
+    });
   }
 
   void ZeroRows(void* to, size_t pitch, size_t row_bytes, size_t rows) override {
-    for (size_t row = 0; row < rows; ++row) std::memset(static_cast<char*>(to) + row * pitch, 0, row_bytes);
+    ForEachRun(rows, row_bytes, [&](size_t row, size_t first, size_t count) {
+      std::memset(static_cast<char*>(to) + row * pitch + first, 0, count);
+    });
   }
 
   void Multiply(const Product& product) override {

@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 
 #include "cudamatrix/cuda/cublas-products.h"
+#include "cudamatrix/cuda/cuda-random.h"
 #include "cudamatrix/cuda/cuda-support.h"
-#include "cudamatrix/cuda/curand-source.h"
 #include "cudamatrix/device.h"
 #include "cudamatrix/error.h"
 
@@ -72,12 +72,16 @@ Device::Properties OpenGpu(int index) {
   if (card.major * 10 + card.minor < 75) throw Error(fmt::format("{} is older than Turing", card.name));
   cudaStream_t stream = nullptr;
   CheckCuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "opening the GPU");
+  const size_t counter_bytes = sizeof(uint32_t) * card.maxBlocksPerMultiProcessor * card.multiProcessorCount;
+  void* counters = nullptr;
+  CheckCuda(cudaMalloc(&counters, counter_bytes), "opening the GPU");
+  CheckCuda(cudaMemsetAsync(counters, 0, counter_bytes, stream), "opening the GPU");
   return {.name = card.name,
           .is_gpu = true,
           .has_bf16_products = card.major >= 8,
-          .multiplies_overlapping_rows = true,
           .processors = card.multiProcessorCount,
-          .stream = stream};
+          .stream = stream,
+          .block_counters = static_cast<uint32_t*>(counters)};
 }
 
 class CudaDevice final : public Device {
@@ -91,7 +95,7 @@ class CudaDevice final : public Device {
   void Synchronize() override { CheckCuda(cudaStreamSynchronize(stream_), "waiting for the GPU"); }
   std::unique_ptr<Event> NewEvent() override { return std::make_unique<CudaEvent>(index_, stream_); }
   void Multiply(const Product& product) override { products_.Multiply(product); }
-  std::unique_ptr<RandomSource> NewRandomSource(uint64_t seed) override { return NewCurandSource(stream_, seed); }
+  void Draw(const RandomDraw& draw, TensorView x) override { DrawOnGpu(draw, x); }
 
   std::function<void()> Capture(const std::function<void()>& work) override {
     CheckCuda(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeRelaxed), "capturing a graph");

@@ -33,8 +33,18 @@ struct Domain {
     return split;
   }
 
+  /// `count` segments that each have all of the rows, for operands with a third axis.
+  Domain Repeated(int64_t count) const { return BySegment(nullptr, count); }
+
+  int64_t MeanSegmentRows() const { return segments == nullptr ? rows : (rows + num_segments - 1) / num_segments; }
+  int64_t Cells() const { return rows * cols * (segments == nullptr ? num_segments : 1); }
+  /// Whether it is every cell of one matrix.
+  bool IsPlain() const { return row_mask == nullptr && segments == nullptr && num_segments == 1; }
+
   SENONE_HOST_DEVICE int64_t Begin(int64_t segment) const { return segments == nullptr ? 0 : segments[segment].begin; }
   SENONE_HOST_DEVICE int64_t End(int64_t segment) const { return segments == nullptr ? rows : segments[segment].end; }
+  /// A segment that was given no rows has no sums.
+  SENONE_HOST_DEVICE bool HasSums(int64_t segment) const { return segments == nullptr || segments[segment].size() > 0; }
   SENONE_HOST_DEVICE bool IsReal(int64_t row) const { return row_mask == nullptr || row_mask[row] >= 0; }
 };
 

@@ -9,14 +9,63 @@
 #include "cudamatrix/device.h"
 #include "cudamatrix/element-type.h"
 #include "cudamatrix/error.h"
+#include "cudamatrix/launch/gpu-shapes.h"
 
 namespace senone::detail {
 
 inline cudaStream_t StreamOf(const Device& device) { return static_cast<cudaStream_t>(device.properties().stream); }
 
-inline void CheckLaunch(const char* name) {
-  const cudaError_t status = cudaGetLastError();
-  if (status != cudaSuccess) throw Error(std::string(name) + ": " + cudaGetErrorString(status));
+inline constexpr int kWarpSize = 32;
+
+/// The first statement of every kernel. From Hopper on, a kernel is started while the one before it still runs, which
+/// hides its launch; this waits for that one's results, then lets the next one start in turn.
+__device__ __forceinline__ void AwaitEarlierKernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/// Launches one kernel, which begins with AwaitEarlierKernels.
+template <class... Parameters>
+class KernelLauncher {
+ public:
+  explicit KernelLauncher(void (*kernel)(Parameters...)) : kernel_(kernel) {
+    cudaFuncAttributes attributes{};
+    // Code for an earlier generation has no wait in it, whatever it runs on.
+    starts_early_ = cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess && attributes.ptxVersion >= 90;
+    cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_per_processor_, kernel, kBlockThreads, 0);
+  }
+
+  /// How many blocks of kBlockThreads run at once.
+  int64_t ResidentBlocks(const Device& device) const {
+    return int64_t{blocks_per_processor_} * device.properties().processors;
+  }
+
+  void operator()(const char* name, const Device& device, dim3 grid, dim3 block, const Parameters&... arguments) const {
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{grid, block, 0, StreamOf(device), &early, starts_early_ ? 1U : 0U};
+    const cudaError_t status = cudaLaunchKernelEx(&config, kernel_, arguments...);
+    if (status != cudaSuccess) throw Error(std::string(name) + ": " + cudaGetErrorString(status));
+  }
+
+ private:
+  void (*kernel_)(Parameters...);
+  bool starts_early_ = false;
+  int blocks_per_processor_ = 1;
+};
+
+/// Whether this block is the last to get here of those that share its blockIdx.x. If so, it sees all their writes.
+__device__ __forceinline__ bool IsLastOfParts(uint32_t* counters) {
+  __threadfence();
+  __syncthreads();
+  // The counter wraps to zero, ready for the next launch.
+  const bool counts = threadIdx.x == 0 && threadIdx.y == 0 && threadIdx.z == 0;
+  if (__syncthreads_or(counts && atomicInc(counters + blockIdx.x, gridDim.y - 1) == gridDim.y - 1) == 0) return false;
+  __threadfence();
+  return true;
 }
 
 /// N neighbouring values, aligned so that copying the pack is one load or store of up to 16 bytes.
@@ -63,7 +112,18 @@ __device__ __forceinline__ auto LoadPack(const T* address) {
 
 template <int N, class T>
 __device__ __forceinline__ void StorePack(T* address, const ValueOf<T> (&values)[N]) {
-  *reinterpret_cast<Pack<T, N>*>(address) = Pack<T, N>::From(values);
+  const auto pack = Pack<T, N>::From(values);
+  if constexpr (sizeof(pack) % sizeof(uint4) == 0) {
+    // The compiler splits a plain store where it can merge parts of it with a store on another branch.
+#pragma unroll
+    for (size_t i = 0; i < sizeof(pack) / sizeof(uint4); ++i) {
+      uint4 words;
+      memcpy(&words, reinterpret_cast<const uint4*>(&pack) + i, sizeof(words));
+      __stwb(reinterpret_cast<uint4*>(address) + i, words);
+    }
+  } else {
+    *reinterpret_cast<Pack<T, N>*>(address) = pack;
+  }
 }
 
 template <int N, class T>

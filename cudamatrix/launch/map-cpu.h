@@ -5,36 +5,10 @@
 
 #include "cudamatrix/cpu/parallel.h"
 #include "cudamatrix/launch/operands.h"
+#include "cudamatrix/launch/sums.h"
 #include "cudamatrix/scalar-math.h"
 
 namespace senone::detail {
-
-/// One open row of an operand. Read-only rows keep their Get; Put and Clear do nothing.
-template <class Operand>
-struct CpuRow {
-  decltype(std::declval<Operand>().Open({})) row;
-
-  auto Get(int64_t col) const {
-    if constexpr (!Operand::kInMemory)
-      return row.Get(col);
-    else
-      return Operand::kReads ? row.Get(col) : ValueOf<typename Operand::Element>{};
-  }
-
-  template <class Value>
-  void Put([[maybe_unused]] int64_t col, [[maybe_unused]] const Value& value) const {
-    if constexpr (Operand::kInMemory) {
-      if constexpr (Operand::kWrites) row.data[col] = static_cast<typename Operand::Element>(value);
-    }
-  }
-
-  void Clear([[maybe_unused]] int64_t begin, [[maybe_unused]] int64_t end) const {
-    if constexpr (Operand::kInMemory) {
-      if constexpr (Operand::kAccess != Access::kRead)
-        std::fill(row.data + begin, row.data + end, typename Operand::Element{});
-    }
-  }
-};
 
 /// The running sums of a row of columns, as one more operand.
 template <class Real, int kSums>
@@ -42,24 +16,15 @@ struct CpuSumRow {
   Real* first;
   int64_t cols;
 
-  Sums<Real, kSums> Get(int64_t col) const {
+  SENONE_HOST_DEVICE Sums<Real, kSums> Get(int64_t col) const {
     Sums<Real, kSums> sums{};
     for (int i = 0; i < kSums; ++i) SumAt(sums, i) = first[i * cols + col];
     return sums;
   }
-  void Put(int64_t col, Sums<Real, kSums> sums) const {
+  SENONE_HOST_DEVICE void Put(int64_t col, Sums<Real, kSums> sums) const {
     for (int i = 0; i < kSums; ++i) first[i * cols + col] = SumAt(sums, i);
   }
 };
-
-// Outside the simd loop, since locals declared inside one are turned into arrays and not kept in registers.
-template <class Op, class... Rows>
-void ApplyAt(const Op& op, int64_t col, const Rows&... rows) {
-  [&](auto... values) {
-    op(values...);
-    (rows.Put(col, values), ...);
-  }(rows.Get(col)...);
-}
 
 // Taken by value, so that the compiler knows that no store changes the functor or a pointer.
 template <class Op, class... Rows>
@@ -68,43 +33,70 @@ void ApplyToRow(const Op op, int64_t begin, int64_t end, const Rows... rows) {
   for (int64_t col = begin; col < end; ++col) ApplyAt(op, col, rows...);
 }
 
-template <class Real, int kSums, class Op, class... Operands>
-ColumnSums<Real, kSums> SweepOnCpu(const Domain& domain, const Op& op, const Operands&... operands) {
-  constexpr int64_t kTileCols = 2048;  // Keeps a tile's sums and per-column values in the first-level cache.
+/// Adds each column's parts to its first, and hands the total to `finish`.
+template <class Real, int kSums, class Finish>
+void FinishOnCpu(const Domain& domain, const PartialSums<Real, kSums>& sums, const Finish& finish) {
+  constexpr int64_t kTileCols = 1024;
+  const int64_t tiles = CeilDiv(domain.cols, kTileCols);
+  ParallelFor(domain.num_segments * tiles, domain.num_segments * sums.parts * domain.cols, [&](int64_t task) {
+    const int64_t segment = task / tiles;
+    if (!domain.HasSums(segment)) return;
+    const int64_t begin = task % tiles * kTileCols;
+    const int64_t end = Min(begin + kTileCols, domain.cols);
+    for (int sum = 0; sum < kSums; ++sum) {
+      Real* total = sums.Part(segment, 0, sum);
+      for (int64_t part = 1; part < sums.parts; ++part) {
+        const Real* values = sums.Part(segment, part, sum);
+#pragma omp simd
+        for (int64_t col = begin; col < end; ++col) total[col] += values[col];
+      }
+    }
+    const CpuSumRow<Real, kSums> totals{sums.Part(segment, 0, 0), domain.cols};
+    const Finish own = finish;
+    for (int64_t col = begin; col < end; ++col) own(totals.Get(col), segment, col);
+  });
+}
+
+template <class Real, int kSums, class Op, class Finish, class... Operands>
+void SweepOnCpu(Domain domain, const Op& op, [[maybe_unused]] const Finish& finish, const Operands&... operands) {
+  if (kSums == 0 && domain.IsPlain() && (operands.Flattens() && ...)) domain = {domain.device, 1, domain.Cells()};
+  // A tile's sums and per-column values stay in the first-level cache, as do the lines that a transposed one touches.
+  constexpr int64_t kTileCols = (Operands::kCrossesRows || ...) ? 32 : 2048;
   constexpr int64_t kTaskCells = 16384;
-  constexpr int64_t kMostSumParts = 32;
   // The split depends on the shape alone, so sums do not change with the number of threads.
   const int64_t tiles = CeilDiv(domain.cols, kTileCols);
   const int64_t rows_per_task = CeilDiv(kTaskCells, Min(domain.cols, kTileCols));
-  int64_t parts = CeilDiv(CeilDiv(domain.rows, domain.num_segments), rows_per_task);
-  ColumnSums<Real, kSums> sums;
+  int64_t parts = CeilDiv(domain.MeanSegmentRows(), rows_per_task);
+  PartialSums<Real, kSums> sums;
   if constexpr (kSums > 0) {
-    parts = Min(parts, kMostSumParts);
-    sums = ColumnSums<Real, kSums>::Allocate(domain, parts);
+    constexpr int64_t kEnoughTasks = 64;
+    parts = std::clamp<int64_t>(parts, 1, CeilDiv(kEnoughTasks, tiles * domain.num_segments));
+    sums = PartialSums<Real, kSums>::Allocate(*domain.device, domain.num_segments, parts, domain.cols);
   }
 
-  ParallelFor(domain.num_segments * parts * tiles, domain.rows * domain.cols, [&](int64_t task) {
+  ParallelFor(domain.num_segments * parts * tiles, domain.Cells(), [&](int64_t task) {
     const int64_t begin = task % tiles * kTileCols;
     const int64_t end = Min(begin + kTileCols, domain.cols);
     const int64_t part = task / tiles % parts;
     const int64_t segment = task / tiles / parts;
     const int64_t first = domain.Begin(segment);
     const int64_t count = domain.End(segment) - first;
+    const int64_t last = first + count * (part + 1) / parts;
     for (int i = 0; i < kSums; ++i)
       std::fill(sums.Part(segment, part, i) + begin, sums.Part(segment, part, i) + end, Real{});
-    for (int64_t row = first + count * part / parts; row < first + count * (part + 1) / parts; ++row) {
+    for (int64_t row = first + count * part / parts; row < last; ++row) {
       const Place place{row, segment};
       if (!domain.IsReal(row)) {
-        (CpuRow<Operands>{operands.Open(place)}.Clear(begin, end), ...);
+        (OperandRow<Operands>{operands.Open(place)}.Clear(begin, end), ...);
       } else if constexpr (kSums > 0) {
         ApplyToRow(op, begin, end, CpuSumRow<Real, kSums>{sums.Part(segment, part, 0), domain.cols},
-                   CpuRow<Operands>{operands.Open(place)}...);
+                   OperandRow<Operands>{operands.Open(place)}...);
       } else {
-        ApplyToRow(op, begin, end, CpuRow<Operands>{operands.Open(place)}...);
+        ApplyToRow(op, begin, end, OperandRow<Operands>{operands.Open(place)}...);
       }
     }
   });
-  return sums;
+  if constexpr (kSums > 0) FinishOnCpu(domain, sums, finish);
 }
 
 }  // namespace senone::detail

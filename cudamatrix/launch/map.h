@@ -2,8 +2,10 @@
 
 #include <type_traits>
 
+#include "cudamatrix/launch/dispatch.h"
 #include "cudamatrix/launch/map-cpu.h"
 #include "cudamatrix/launch/operands.h"
+#include "cudamatrix/launch/sums.h"
 #include "cudamatrix/scalar-math.h"
 #ifdef __CUDACC__
 #include "cudamatrix/launch/map-gpu.cuh"
@@ -37,33 +39,30 @@ struct MultiplyOp {
   }
 };
 
-struct AccumulateOp {
-  static constexpr int kFlops = 1;
-  template <class Real>
-  SENONE_HOST_DEVICE void operator()(Real& sum, Real x) const {
-    sum += x;
-  }
-};
-
 namespace detail {
 
 template <class Operand>
 constexpr bool kIsUntyped = false;
-template <class T, Access kAccess, RowRule kRule>
-constexpr bool kIsUntyped<MemoryOperand<T, kAccess, kRule>> = std::is_void_v<T>;
+template <class T, Access kAccess, class Rule>
+constexpr bool kIsUntyped<MemoryOperand<T, kAccess, Rule>> = std::is_void_v<T>;
 
 template <class Stored, class Operand>
 const Operand& Typed(const Operand& operand) {
   return operand;
 }
 
-template <class Stored, class Void, Access kAccess, RowRule kRule>
+template <class Stored, class Void, Access kAccess, class Rule>
   requires std::is_void_v<Void>
-auto Typed(const MemoryOperand<Void, kAccess, kRule>& x) {
+auto Typed(const MemoryOperand<Void, kAccess, Rule>& x) {
   using T = std::conditional_t<std::is_const_v<Void>, const Stored, Stored>;
   CheckElementType(x.type, ElementTypeOf<T>());
-  return MemoryOperand<T, kAccess, kRule>{
-      static_cast<T*>(x.data), x.stride, x.spans, x.device, x.rows, x.cols, x.type, x.label};
+  return MemoryOperand<T, kAccess, Rule>{
+      static_cast<T*>(x.data), x.stride, x.rule, x.device, x.rows, x.cols, x.type, x.label};
+}
+
+template <class Stored, class Op, class... Operands>
+auto Typed(const Then<Op, Operands...>& finish) {
+  return std::apply([&](const auto&... all) { return Then(finish.op, Typed<Stored>(all)...); }, finish.operands);
 }
 
 template <class First, class... Rest>
@@ -74,46 +73,43 @@ ElementType StorageType(const First& first, const Rest&... rest) {
     return StorageType(rest...);
 }
 
-/// Map and SumColumns are one sweep over the cells, with no sums or with some.
-template <class Real, int kSums, class Op, class... Operands>
-ColumnSums<Real, kSums> Sweep(const char* name, const Domain& domain, const Op& op, const Operands&... operands) {
-  if constexpr ((kIsUntyped<Operands> || ...)) {
-    return WithStorage(StorageType(operands...),
-                       [&]<class T>() { return Sweep<Real, kSums>(name, domain, op, Typed<T>(operands)...); });
+}  // namespace detail
+
+inline namespace SENONE_LAUNCHERS {
+
+/// Calls `op(sums, values...)` for each cell, to add to the `kSums` sums of the cell's column and segment. `finish`, a
+/// Then over segments by columns, gets the totals. They are added in an order that the shape fixes.
+template <class Real = float, int kSums = 1, class Op, class Finish, class... Operands>
+void SumColumns(const char* name, const Domain& domain, const Op& op, const Finish& finish,
+                const Operands&... operands) {
+  if constexpr ((detail::kIsUntyped<Operands> || ...)) {
+    WithStorage(detail::StorageType(operands...), [&]<class T>() {
+      SumColumns<Real, kSums>(name, domain, op, detail::Typed<T>(finish), detail::Typed<T>(operands)...);
+    });
   } else {
     (operands.Check(name, domain), ...);
-    ColumnSums<Real, kSums> sums;
-    if (domain.rows == 0 || domain.cols == 0 || domain.num_segments == 0) return sums;
-    const OpCost cost{name, (operands.Bytes() + ...), static_cast<double>(domain.rows * domain.cols) * Op::kFlops};
+    OpCost cost{name, (operands.Bytes(domain) + ...), static_cast<double>(domain.Cells()) * detail::FlopsOf<Op>()};
+    if constexpr (kSums > 0) {
+      const Domain totals{domain.device, domain.num_segments, domain.cols, "the sums"};
+      finish.Check(name, totals);
+      if (totals.Cells() == 0) return;
+      cost.bytes += finish.Bytes(totals);
+    } else if (domain.Cells() == 0) {
+      return;
+    }
     domain.device->Launch(cost, [&] {
-      if (!domain.device->properties().is_gpu) {
-        sums = SweepOnCpu<Real, kSums>(domain, op, operands...);
-        return;
-      }
-#ifdef __CUDACC__
-      sums = SweepOnGpu<Real, kSums>(name, domain, op, operands...);
-#else
-      throw Error(std::string(name) + ": its file was compiled without nvcc, so it cannot run on the GPU");
-#endif
+      if (!domain.device->properties().is_gpu) return detail::SweepOnCpu<Real, kSums>(domain, op, finish, operands...);
+      SENONE_ON_GPU(name, detail::SweepOnGpu<Real, kSums>(name, domain, op, finish, operands...));
     });
-    return sums;
   }
 }
-
-}  // namespace detail
 
 /// Calls `op(values...)` for each cell, with one value from each operand. Operands made from tensor views must share
 /// an element type, bf16 or float.
 template <class Op, class... Operands>
 void Map(const char* name, const Domain& domain, const Op& op, const Operands&... operands) {
-  detail::Sweep<float, 0>(name, domain, op, operands...);
+  SumColumns<float, 0>(name, domain, op, detail::NoFinish{}, operands...);
 }
 
-/// A Map whose functor is `op(sums, values...)`, and adds to the `kSums` sums of the cell's column and segment.
-/// The result is an operand for a Map over segments by columns, and lasts until the device's next SumColumns.
-template <class Real = float, int kSums = 1, class Op, class... Operands>
-ColumnSums<Real, kSums> SumColumns(const char* name, const Domain& domain, const Op& op, const Operands&... operands) {
-  return detail::Sweep<Real, kSums>(name, domain, op, operands...);
-}
-
+}  // namespace SENONE_LAUNCHERS
 }  // namespace senone

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <string>
 #include <type_traits>
+#include <utility>
 
-#include "cudamatrix/error.h"
 #include "cudamatrix/launch/domain.h"
+#include "cudamatrix/launch/row-rules.h"
 
 // An operand tells Map where one argument of a functor comes from and goes to. `Open(place)` gives one row of it, and
 // that row's `Get(col)` gives a value. Operands in memory let the launcher widen their loads and stores; any other
@@ -20,85 +21,71 @@ enum class Access : uint8_t {
   kClearPadding,  ///< Only padding rows are written.
 };
 
-/// Which row of memory goes with a place.
-enum class RowRule : uint8_t { kSameRow, kOnlyRow, kSegmentRow, kFirstRowOfSpan };
-
 template <class T>
 struct MemoryRow {
   T* data;
   SENONE_HOST_DEVICE ValueOf<T> Get(int64_t col) const { return static_cast<ValueOf<T>>(data[col]); }
 };
 
-/// T is void for a tensor view, until Map learns its type.
-template <class T, Access kAccessKind, RowRule kRule>
+/// T is void for a tensor view, until Map learns its type. The rule is one of those in row-rules.h.
+template <class T, Access kAccessKind, class Rule>
 struct MemoryOperand {
   static constexpr bool kInMemory = true;
   static constexpr Access kAccess = kAccessKind;
-  static constexpr bool kVariesByRow = kRule == RowRule::kSameRow;
+  static constexpr bool kVariesByRow = Rule::kVariesByRow;
+  static constexpr bool kCrossesRows = false;
   static constexpr bool kReads = kAccess == Access::kRead || kAccess == Access::kUpdate;
   static constexpr bool kWrites = kAccess == Access::kWrite || kAccess == Access::kUpdate;
   using Element = T;
 
   T* data;
   int64_t stride;
-  const RowSpan* spans;
-  // The rest is for checks on the host.
+  Rule rule;
+  // The rest is for the host.
   Device* device;
   int64_t rows;
   int64_t cols;
   ElementType type;
   const char* label;
 
-  SENONE_HOST_DEVICE MemoryRow<T> Open(Place place) const {
-    if constexpr (kRule == RowRule::kSameRow)
-      return {data + place.row * stride};
-    else if constexpr (kRule == RowRule::kSegmentRow)
-      return {data + place.segment * stride};
-    else if constexpr (kRule == RowRule::kFirstRowOfSpan)
-      return {data + spans[place.segment].begin * stride};
-    else
-      return {data};
-  }
+  SENONE_HOST_DEVICE MemoryRow<T> Open(Place place) const { return {data + rule.Offset(place, stride)}; }
 
   void Check(const char* operation, const Domain& domain) const {
-    int64_t expected_rows = domain.rows;
-    if (kRule == RowRule::kOnlyRow) expected_rows = 1;
-    if (kRule == RowRule::kSegmentRow) expected_rows = domain.num_segments;
-    if (kRule == RowRule::kFirstRowOfSpan) expected_rows = rows;
-    if (rows != expected_rows || cols != domain.cols) {
-      throw Error(std::string(operation) + ": " + label + " is " + ShapeText(rows, cols) + " but " + domain.label +
-                  " is " + ShapeText(domain.rows, domain.cols));
-    }
-    CheckSameDevice(operation, device, domain.device);
+    if (!rule.Fits(rows, cols, domain))
+      ThrowMisfit(operation, label, rows, cols, domain.label, domain.rows, domain.cols);
+    if (rows * cols > 0) CheckSameDevice(operation, device, domain.device);
   }
 
   /// The traffic that one pass over it cannot avoid.
-  double Bytes() const {
-    return kRule == RowRule::kFirstRowOfSpan
-               ? 0
-               : static_cast<double>(rows * cols) * sizeof(T) * (int{kReads} + int{kWrites});
+  double Bytes(const Domain& domain) const {
+    return static_cast<double>(kVariesByRow ? domain.Cells() : domain.num_segments * domain.cols) * sizeof(T) *
+           (int{kReads} + int{kWrites});
   }
+
+  /// Whether its cells may as well be taken for one long row.
+  bool Flattens() const { return std::is_same_v<Rule, SameRow> && (rows == 1 || stride == cols); }
 };
 
 struct ComputedOperand {
   static constexpr bool kInMemory = false;
   static constexpr bool kVariesByRow = true;
-  /// Whether a GPU thread should take one column and not several, because each value is costly to get.
-  static constexpr bool kNarrow = false;
+  /// Whether a row of it is a column in memory, so that the launcher should work in tall, narrow tiles.
+  static constexpr bool kCrossesRows = false;
 
   void Check(const char* /*operation*/, const Domain& /*domain*/) const {}
-  static double Bytes() { return 0; }
+  static double Bytes(const Domain& /*domain*/) { return 0; }
+  static bool Flattens() { return false; }
 };
 
 namespace detail {
 
-template <Access kAccess, RowRule kRule, class View>
-auto MakeOperand(const View& view, const char* label, const RowSpan* spans = nullptr) {
+template <Access kAccess, class View, class Rule>
+auto MakeOperand(const View& view, const Rule& rule, const char* label) {
   using Stored = std::remove_pointer_t<decltype(view.data())>;
   static_assert(kAccess == Access::kRead || !std::is_const_v<Stored>, "a read-only view cannot be an output");
   using T = std::conditional_t<kAccess == Access::kRead, const Stored, Stored>;
-  return MemoryOperand<T, kAccess, kRule>{
-      view.data(), view.stride(), spans, view.device(), view.rows(), view.cols(), ConstTensorView(view).type(), label};
+  return MemoryOperand<T, kAccess, Rule>{
+      view.data(), view.stride(), rule, view.device(), view.rows(), view.cols(), ConstTensorView(view).type(), label};
 }
 
 }  // namespace detail
@@ -106,43 +93,49 @@ auto MakeOperand(const View& view, const char* label, const RowSpan* spans = nul
 /// The functor gets the cell's value.
 template <class View>
 auto In(const View& view, const char* label = "an input") {
-  return detail::MakeOperand<Access::kRead, RowRule::kSameRow>(view, label);
+  return detail::MakeOperand<Access::kRead>(view, SameRow{}, label);
 }
 
 /// The functor sets the cell, through a reference. It may be the same memory as an input.
 template <class View>
 auto Out(const View& view, const char* label = "an output") {
-  return detail::MakeOperand<Access::kWrite, RowRule::kSameRow>(view, label);
+  return detail::MakeOperand<Access::kWrite>(view, SameRow{}, label);
 }
 
 /// The functor reads and changes the cell, through a reference.
 template <class View>
 auto InOut(const View& view, const char* label = "an output") {
-  return detail::MakeOperand<Access::kUpdate, RowRule::kSameRow>(view, label);
+  return detail::MakeOperand<Access::kUpdate>(view, SameRow{}, label);
 }
 
 /// Its padding rows become zero and the others are not touched.
 template <class View>
 auto PaddingOf(const View& view) {
-  return detail::MakeOperand<Access::kClearPadding, RowRule::kSameRow>(view, "the padded matrix");
+  return detail::MakeOperand<Access::kClearPadding>(view, SameRow{}, "the padded matrix");
 }
 
 /// A vector with one value for each column.
 template <class View>
 auto PerColumn(const View& view, const char* label = "a per-column input") {
-  return detail::MakeOperand<Access::kRead, RowRule::kOnlyRow>(view, label);
+  return detail::MakeOperand<Access::kRead>(view, OnlyRow{}, label);
 }
 
 /// A matrix with one row for each segment.
 template <class View>
 auto PerSegment(const View& view, const char* label = "a per-segment input") {
-  return detail::MakeOperand<Access::kRead, RowRule::kSegmentRow>(view, label);
+  return detail::MakeOperand<Access::kRead>(view, SegmentRow{}, label);
 }
 
 /// The row of `view` at which `spans[segment]` begins.
 template <class View>
 auto FirstRowOf(const View& view, const RowSpan* spans) {
-  return detail::MakeOperand<Access::kRead, RowRule::kFirstRowOfSpan>(view, "an input", spans);
+  return detail::MakeOperand<Access::kRead>(view, FirstRowOfSpan{spans}, "an input");
+}
+
+/// An operand whose rows are found by another rule: `By(IndexedRow{indices}, In(x))`.
+template <class Rule, class T, Access kAccess>
+auto By(const Rule& rule, const MemoryOperand<T, kAccess, SameRow>& x) {
+  return MemoryOperand<T, kAccess, Rule>{x.data, x.stride, rule, x.device, x.rows, x.cols, x.type, x.label};
 }
 
 /// The same value everywhere. As an output, it discards what the functor writes.
@@ -154,6 +147,7 @@ struct Constant : ComputedOperand {
   SENONE_HOST_DEVICE explicit Constant(const T& constant) : value(constant) {}
   SENONE_HOST_DEVICE Constant Open(Place /*place*/) const { return *this; }
   SENONE_HOST_DEVICE T Get(int64_t /*col*/) const { return value; }
+  static bool Flattens() { return true; }
 };
 
 /// One value, of any type, that is on the device and so can change between replays of a graph.
@@ -164,63 +158,88 @@ struct Scalar : ComputedOperand {
 
   explicit Scalar(const T* on_device) : value(on_device) {}
   SENONE_HOST_DEVICE Constant<T> Open(Place /*place*/) const { return Constant<T>(*value); }
+  static bool Flattens() { return true; }
 };
 
 /// One value on the device, of any type, for each row.
 template <class T>
 struct PerRow : ComputedOperand {
   const T* values;
+  int64_t segment_stride;
 
-  explicit PerRow(const T* on_device) : values(on_device) {}
-  SENONE_HOST_DEVICE Constant<T> Open(Place place) const { return Constant<T>(values[place.row]); }
+  /// In a repeated domain, each segment's values start `stride` after those of the one before.
+  explicit PerRow(const T* on_device, int64_t stride = 0) : values(on_device), segment_stride(stride) {}
+  SENONE_HOST_DEVICE Constant<T> Open(Place place) const {
+    return Constant<T>(values[place.segment * segment_stride + place.row]);
+  }
 };
 
-/// The `kCount` running sums of one column. A single sum is a plain number.
-template <class Real, int kCount>
-struct SumArray {
-  Real values[kCount];  // NOLINT(modernize-avoid-c-arrays): std::array is not device code.
-  SENONE_HOST_DEVICE Real& operator[](int i) { return values[i]; }
-  SENONE_HOST_DEVICE Real operator[](int i) const { return values[i]; }
+/// Values `step` apart.
+template <class T>
+struct StridedRow {
+  const T* data;
+  int64_t step;
+  SENONE_HOST_DEVICE ValueOf<T> Get(int64_t col) const { return static_cast<ValueOf<T>>(data[col * step]); }
 };
-template <class Real, int kCount>
-using Sums = std::conditional_t<kCount == 1, Real, SumArray<Real, kCount>>;
 
-template <class S>
-SENONE_HOST_DEVICE auto& SumAt(S& sums, [[maybe_unused]] int i) {
-  if constexpr (std::is_arithmetic_v<S>)
-    return sums;
-  else
-    return sums[i];
+/// Cell (r, c) is the view's cell (c, r).
+template <class T>
+struct Transposed : ComputedOperand {
+  static constexpr bool kCrossesRows = true;
+  const T* data;
+  int64_t stride;
+  Domain shape;
+
+  explicit Transposed(const MatrixView<const T>& view, const char* label = "a transposed input")
+      : data(view.data()), stride(view.stride()), shape{view.device(), view.cols(), view.rows(), label} {}
+  SENONE_HOST_DEVICE StridedRow<T> Open(Place place) const { return {data + place.row, stride}; }
+
+  void Check(const char* operation, const Domain& domain) const {
+    if (shape.rows != domain.rows || shape.cols != domain.cols) {
+      ThrowMisfit(operation, shape.label, shape.rows, shape.cols, domain.label, domain.rows, domain.cols);
+    }
+    if (shape.Cells() > 0) CheckSameDevice(operation, shape.device, domain.device);
+  }
+  static double Bytes(const Domain& domain) { return static_cast<double>(domain.Cells()) * sizeof(T); }
+};
+
+namespace detail {
+
+/// One open row of an operand, a cell at a time. For a read-only row, Put and Clear do nothing.
+template <class Operand>
+struct OperandRow {
+  decltype(std::declval<Operand>().Open({})) row;
+
+  SENONE_HOST_DEVICE auto Get(int64_t col) const {
+    if constexpr (!Operand::kInMemory)
+      return row.Get(col);
+    else
+      return Operand::kReads ? row.Get(col) : ValueOf<typename Operand::Element>{};
+  }
+
+  template <class Value>
+  SENONE_HOST_DEVICE void Put([[maybe_unused]] int64_t col, [[maybe_unused]] const Value& value) const {
+    if constexpr (Operand::kInMemory) {
+      if constexpr (Operand::kWrites) row.data[col] = static_cast<typename Operand::Element>(value);
+    }
+  }
+
+  void Clear([[maybe_unused]] int64_t begin, [[maybe_unused]] int64_t end) const {
+    if constexpr (Operand::kInMemory) {
+      if constexpr (Operand::kAccess != Access::kRead)
+        std::fill(row.data + begin, row.data + end, typename Operand::Element{});
+    }
+  }
+};
+
+// A function of its own, since locals declared inside a simd loop are turned into arrays and not kept in registers.
+template <class Op, class... Rows>
+SENONE_HOST_DEVICE void ApplyAt(const Op& op, int64_t col, const Rows&... rows) {
+  [&](auto... values) {
+    op(values...);
+    (rows.Put(col, values), ...);
+  }(rows.Get(col)...);
 }
 
-/// What SumColumns gives: an operand with a row for each segment. It holds partial sums, [segment][part][sum][col],
-/// and adds them up in a fixed order as they are read.
-template <class Real, int kCount>
-struct ColumnSums : ComputedOperand {
-  static constexpr bool kNarrow = true;
-  Real* partials = nullptr;
-  int64_t cols = 0;
-  int parts = 0;
-
-  static ColumnSums Allocate(const Domain& domain, int64_t parts) {
-    void* memory = domain.device->Workspace(domain.num_segments * parts * kCount * domain.cols * sizeof(Real));
-    return {{}, static_cast<Real*>(memory), domain.cols, static_cast<int>(parts)};
-  }
-
-  SENONE_HOST_DEVICE Real* Part(int64_t segment, int64_t part, int sum) const {
-    return partials + ((segment * parts + part) * kCount + sum) * cols;
-  }
-  SENONE_HOST_DEVICE ColumnSums Open(Place place) const { return {{}, Part(place.row, 0, 0), cols, parts}; }
-  SENONE_HOST_DEVICE Sums<Real, kCount> Get(int64_t col) const {
-    Sums<Real, kCount> total{};
-#ifdef __CUDA_ARCH__
-#pragma unroll 16  // The loads are independent, and their latency is nearly all of the cost.
-#endif
-    for (int part = 0; part < parts; ++part) {
-      for (int sum = 0; sum < kCount; ++sum) SumAt(total, sum) += Part(0, part, sum)[col];
-    }
-    return total;
-  }
-};
-
+}  // namespace detail
 }  // namespace senone

@@ -8,7 +8,6 @@
 
 namespace senone::detail {
 
-inline constexpr int kWarpSize = 32;
 inline constexpr int kMostTeamThreads = 512;
 
 /// One block of threads, with the interface of CpuTeam.
@@ -23,8 +22,9 @@ class GpuTeam {
   }
 
   template <class F, class... T>
-  __device__ __forceinline__ static float Max(int n, const F& f, const T*... in) {
-    return Reduce([](float a, float b) { return fmaxf(a, b); }, -kInfinity, n, f, in...);
+  __device__ __forceinline__ static auto Max(int n, const F& f, const T*... in) {
+    using Real = decltype(f(0, ValueOf<T>{}...));
+    return Reduce([](Real a, Real b) { return fmax(a, b); }, Real{-kInfinity}, n, f, in...);
   }
 
   template <class F, class Result, class... T>
@@ -65,10 +65,10 @@ class GpuTeam {
   }
 
   /// Every thread gets the result, combined in a fixed order.
-  template <class Combine, class F, class... T>
-  __device__ __forceinline__ static float Reduce(const Combine& combine, float identity, int n, const F& f,
-                                                 const T*... in) {
-    float own = identity;
+  template <class Combine, class Real, class F, class... T>
+  __device__ __forceinline__ static Real Reduce(const Combine& combine, Real identity, int n, const F& f,
+                                                const T*... in) {
+    Real own = identity;
     const int packed = PackedPrefix(n, in...);
     for (int i = Lane() * kPack; i < packed; i += Lanes() * kPack) {
       ForPack(i, [&](int j, auto... values) { own = combine(own, f(i + j, values...)); }, in...);
@@ -78,11 +78,11 @@ class GpuTeam {
       own = combine(own, __shfl_xor_sync(~0U, own, distance));
     if (Lanes() == kWarpSize) return own;
 
-    __shared__ float warps[kMostTeamThreads / kWarpSize];
+    __shared__ Real warps[kMostTeamThreads / kWarpSize];
     __syncthreads();  // An earlier call may still be reading.
     if (Lane() % kWarpSize == 0) warps[Lane() / kWarpSize] = own;
     __syncthreads();
-    float total = identity;
+    Real total = identity;
     for (int warp = 0; warp < Lanes() / kWarpSize; ++warp) total = combine(total, warps[warp]);
     return total;
   }
@@ -90,6 +90,7 @@ class GpuTeam {
 
 template <class Program>
 __global__ void __launch_bounds__(kMostTeamThreads) TeamKernel(const int64_t items, const Program program) {
+  AwaitEarlierKernels();
   for (int64_t item = blockIdx.x; item < items; item += gridDim.x) program(GpuTeam{}, item);
 }
 
@@ -98,8 +99,8 @@ void RunTeamsOnGpu(const Device& device, const char* name, int64_t items, int64_
   const auto block =
       static_cast<unsigned>(std::clamp<int64_t>(RoundUp(threads, kWarpSize), kWarpSize, kMostTeamThreads));
   const auto grid = static_cast<unsigned>(std::min<int64_t>(items, INT32_MAX));
-  TeamKernel<<<grid, block, 0, StreamOf(device)>>>(items, program);
-  CheckLaunch(name);
+  static const KernelLauncher kLaunch(TeamKernel<Program>);
+  kLaunch(name, device, grid, block, items, program);
 }
 
 }  // namespace senone::detail

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 
 #include "cudamatrix/cpu/parallel.h"
 #include "cudamatrix/device.h"
-#include "cudamatrix/error.h"
+#include "cudamatrix/launch/dispatch.h"
 #include "cudamatrix/scalar-math.h"
 #ifdef __CUDACC__
 #include "cudamatrix/launch/team-gpu.cuh"
@@ -47,8 +46,8 @@ struct CpuTeam {
   }
 
   template <class F, class... T>
-  SENONE_HOST_DEVICE static float Max(int n, const F f, const T*... in) {
-    float largest = -kInfinity;
+  SENONE_HOST_DEVICE static auto Max(int n, const F f, const T*... in) {
+    decltype(f(0, ValueOf<T>{}...)) largest = -kInfinity;
 #pragma omp simd reduction(max : largest)
     for (int i = 0; i < n; ++i) largest = senone::Max(largest, f(i, static_cast<ValueOf<T>>(in[i])...));
     return largest;
@@ -76,6 +75,14 @@ struct TeamWork {
   int64_t elements;
 };
 
+/// For the profile: how many matrices of this size are read or written, and the arithmetic for each cell.
+struct RowCost {
+  int passes;
+  int flops;
+};
+
+inline namespace SENONE_LAUNCHERS {
+
 template <class Program>
 void RunTeams(Device& device, const OpCost& cost, const TeamWork& work, const Program& program) {
   if (work.items == 0) return;
@@ -83,19 +90,9 @@ void RunTeams(Device& device, const OpCost& cost, const TeamWork& work, const Pr
     if (!device.properties().is_gpu) {
       return ParallelFor(work.items, work.items * work.elements, [&](int64_t item) { program(CpuTeam{}, item); });
     }
-#ifdef __CUDACC__
-    detail::RunTeamsOnGpu(device, cost.name, work.items, work.threads, program);
-#else
-    throw Error(std::string(cost.name) + ": its file was compiled without nvcc, so it cannot run on the GPU");
-#endif
+    SENONE_ON_GPU(cost.name, detail::RunTeamsOnGpu(device, cost.name, work.items, work.threads, program));
   });
 }
-
-/// For the profile: how many matrices of this size are read or written, and the arithmetic for each cell.
-struct RowCost {
-  int passes;
-  int flops;
-};
 
 /// A team for each row of `x`.
 template <class Program>
@@ -106,4 +103,5 @@ void ForEachRow(const char* name, ConstTensorView x, RowCost cost, const Program
            {x.rows(), x.cols() / elements_per_thread, x.cols() * cost.passes}, program);
 }
 
+}  // namespace SENONE_LAUNCHERS
 }  // namespace senone

@@ -43,6 +43,7 @@ void ZeroBytes(MatrixView<char> bytes) {
 }  // namespace detail
 
 void SetZero(TensorView x) {
+  if (x.Bytes() == 0) return;
   const int64_t size = SizeOf(x.type());
   SetZero(MatrixView(*x.device(), static_cast<char*>(x.data()), x.rows(), x.cols() * size, x.stride() * size));
 }

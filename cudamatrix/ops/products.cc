@@ -7,7 +7,8 @@
 
 #include "cudamatrix/device.h"
 #include "cudamatrix/error.h"
-#include "cudamatrix/ops/vector-ops.h"
+#include "cudamatrix/ops/arguments.h"
+#include "cudamatrix/ops/elementwise.h"
 
 namespace senone {
 namespace {
@@ -25,12 +26,14 @@ void CheckOperands(const char* name, const Product& p) {
     throw Error(fmt::format("{}: cannot multiply {} by {} into {}", name, NameOf(p.a.type()), NameOf(p.b.type()),
                             NameOf(p.c.type())));
   }
+  detail::CheckNotInPlace(name, p.a, p.c);
+  detail::CheckNotInPlace(name, p.b, p.c);
   for (const ConstTensorView& view : {p.a, p.b, ConstTensorView(p.c)}) {
     CheckSameDevice(name, view.device(), p.c.device());
     if (std::max({view.rows(), view.cols(), view.stride()}) > std::numeric_limits<int32_t>::max()) {
       throw Error(fmt::format("{}: a side of {} is past 2^31", name, ShapeText(view.rows(), view.cols())));
     }
-    if (view.stride() < view.cols() && !view.device()->properties().multiplies_overlapping_rows) {
+    if (view.stride() < view.cols()) {
       throw Error(fmt::format("{}: rows of {} overlap at a stride of {}", name, view.cols(), view.stride()));
     }
   }
@@ -43,7 +46,7 @@ void AddMatMat(double alpha, ConstTensorView a, MatrixTransposeType op_a, ConstT
   const Product product{a, b, c, op_a == kTrans, op_b == kTrans, alpha, beta};
   CheckOperands(name, product);
   if (c.Bytes() == 0) return;
-  if (product.InnerDim() == 0) return AddScaled(beta, c, 0, c);
+  if (product.InnerDim() == 0) return beta == 0 ? SetZero(c) : AddScaled(beta, c, 0, c);
   const auto bytes = static_cast<double>(a.Bytes() + b.Bytes() + c.Bytes() * (beta == 0 ? 1 : 2));
   const double flops = 2 * static_cast<double>(c.rows() * c.cols()) * static_cast<double>(product.InnerDim());
   c.device()->Launch({name, bytes, flops}, [&] { c.device()->Multiply(product); });

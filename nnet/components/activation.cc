@@ -97,8 +97,7 @@ void Activation::Backward(const Pass& pass) const {
     const auto dy = In(pass.output_gradient);
     const auto y = OutputOperand<Function>(pass);
     if (!has_bias_) return Map(Function::kBackward, cells, BackwardOp<Function>{}, dx, dy, y);
-    const auto sums = SumColumns(Function::kBackward, cells, BackwardOp<Function>{}, dx, dy, y);
-    Map("Bias.gradient", Over(pass.parameters[0].gradient), AssignOp{}, Out(pass.parameters[0].gradient), sums);
+    SumColumns(Function::kBackward, cells, BackwardOp<Function>{}, Into(pass.parameters[0].gradient), dx, dy, y);
   });
 }
 

@@ -12,7 +12,7 @@ constexpr float kEpsilon = 1e-3F;
 /// The newest batch's least share in the running statistics. Early on they are plain averages.
 constexpr float kLeastShare = 0.05F;
 
-enum SavedRow : uint8_t { kMean, kScale, kMeanGradient, kSlope, kZeros, kSavedRows };
+enum SavedRow : uint8_t { kMean, kScale, kMeanGradient, kSlope, kZeros, kUnusedBiasGradient, kSavedRows };
 
 /// The bias and ReLU before the normalisation. A floor of minus infinity is no ReLU.
 struct Rectifier {
@@ -37,10 +37,9 @@ struct UseStatisticsOp {
 };
 
 struct FinishStatisticsOp {
-  static constexpr int kFlops = 16;
   Rectifier rectify;
-  SENONE_HOST_DEVICE void operator()(float& mean, float& scale, float& running_mean, float& running_variance,
-                                     const Sums<float, 2>& sums, float pivot, float bias, int32_t count,
+  SENONE_HOST_DEVICE void operator()(const Sums<float, 2>& sums, float& mean, float& scale, float& running_mean,
+                                     float& running_variance, float pivot, float bias, int32_t count,
                                      TrainingClock clock) const {
     const Moments batch = Moments::From(sums, rectify(pivot, bias), count);
     UseStatisticsOp{}(mean, scale, batch.mean, batch.variance);
@@ -73,8 +72,7 @@ struct GradientSumsOp {
 
 /// The gradient loses its mean and its regression on the input, since the output can follow neither.
 struct FinishGradientSumsOp {
-  static constexpr int kFlops = 4;
-  SENONE_HOST_DEVICE void operator()(float& mean_gradient, float& slope, const Sums<float, 2>& sums, float scale,
+  SENONE_HOST_DEVICE void operator()(const Sums<float, 2>& sums, float& mean_gradient, float& slope, float scale,
                                      int32_t count) const {
     mean_gradient = sums[0] / static_cast<float>(count);
     slope = sums[1] / static_cast<float>(count) * scale * scale;
@@ -131,13 +129,12 @@ void BatchNorm::Forward(const Pass& pass) const {
 
   if (pass.training) {
     const auto pivot = FirstRowOf(x, pass.frames.spans);
-    const auto sums =
-        SumColumns<float, 2>("BatchNorm.statistics", cells, StatisticsOp{o.rectify}, In(x), pivot, PerColumn(o.bias));
-    Map("BatchNorm.finish", Over(o.bias), FinishStatisticsOp{o.rectify}, Out(o.Saved(kMean)), Out(o.Saved(kScale)),
-        InOut(running_mean), InOut(running_variance), sums, pivot, In(o.bias), Scalar(pass.frames.count),
-        Scalar(pass.clock));
+    const Then finish(FinishStatisticsOp{o.rectify}, Out(o.Saved(kMean)), Out(o.Saved(kScale)), InOut(running_mean),
+                      InOut(running_variance), pivot, In(o.bias), Scalar(pass.frames.count), Scalar(pass.clock));
+    SumColumns<float, 2>("BatchNorm.statistics", cells, StatisticsOp{o.rectify}, finish, In(x), pivot,
+                         PerColumn(o.bias));
   } else {
-    Map("BatchNorm.finish", Over(o.bias), UseStatisticsOp{}, Out(o.Saved(kMean)), Out(o.Saved(kScale)),
+    Map("BatchNorm.statistics", Over(o.bias), UseStatisticsOp{}, Out(o.Saved(kMean)), Out(o.Saved(kScale)),
         In(running_mean), In(running_variance));
   }
 
@@ -158,19 +155,19 @@ void BatchNorm::Backward(const Pass& pass) const {
   const auto bias = PerColumn(o.bias);
   const auto mean = PerColumn(o.Saved(kMean));
 
-  const auto bias_gradient = WithDropoutMask(o.dropout, pass, [&](const auto& mask) {
-    const auto sums =
-        SumColumns<float, 2>("BatchNorm.backward-sums", cells, GradientSumsOp{o.rectify}, dy, x, bias, mean, mask);
-    Map("BatchNorm.finish", Over(o.bias), FinishGradientSumsOp{}, Out(o.Saved(kMeanGradient)), Out(o.Saved(kSlope)),
-        sums, In(o.Saved(kScale)), Scalar(pass.frames.count));
+  const Then finish(FinishGradientSumsOp{}, Out(o.Saved(kMeanGradient)), Out(o.Saved(kSlope)), In(o.Saved(kScale)),
+                    Scalar(pass.frames.count));
+  const auto bias_gradient = Into(neighbours_.bias ? pass.parameters[0].gradient : o.Saved(kUnusedBiasGradient));
+
+  WithDropoutMask(o.dropout, pass, [&](const auto& mask) {
+    SumColumns<float, 2>("BatchNorm.backward-sums", cells, GradientSumsOp{o.rectify}, finish, dy, x, bias, mean, mask);
     const auto run = [&](const auto& dskip) {
-      return SumColumns("BatchNorm.backward", cells, BackwardOp{o.rectify, o.skip_scale}, Out(pass.input_gradients[0]),
-                        dskip, dy, x, bias, mean, PerColumn(o.Saved(kScale)), PerColumn(o.Saved(kMeanGradient)),
-                        PerColumn(o.Saved(kSlope)), mask);
+      SumColumns("BatchNorm.backward", cells, BackwardOp{o.rectify, o.skip_scale}, bias_gradient,
+                 Out(pass.input_gradients[0]), dskip, dy, x, bias, mean, PerColumn(o.Saved(kScale)),
+                 PerColumn(o.Saved(kMeanGradient)), PerColumn(o.Saved(kSlope)), mask);
     };
-    return neighbours_.skip_scale ? run(Out(pass.input_gradients[1])) : run(Constant(0.0F));
+    neighbours_.skip_scale ? run(Out(pass.input_gradients[1])) : run(Constant(0.0F));
   });
-  if (neighbours_.bias) Map("Bias.gradient", Over(o.bias), AssignOp{}, Out(pass.parameters[0].gradient), bias_gradient);
 }
 
 }  // namespace senone

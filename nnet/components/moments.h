@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cudamatrix/launch/operands.h"
+#include "cudamatrix/launch/sums.h"
 #include "cudamatrix/scalar-math.h"
 
 namespace senone {

@@ -22,9 +22,8 @@ struct StatisticsOp {
 };
 
 struct FinishOp {
-  static constexpr int kFlops = 10;
-  SENONE_HOST_DEVICE void operator()(float& mean, float& deviation, float& saved_mean, float& share, float& slope,
-                                     const Sums<float, 2>& sums, float pivot, RowSpan frames) const {
+  SENONE_HOST_DEVICE void operator()(const Sums<float, 2>& sums, float& mean, float& deviation, float& saved_mean,
+                                     float& share, float& slope, float pivot, RowSpan frames) const {
     const Moments moments = Moments::From(sums, pivot, frames.size());
     mean = saved_mean = moments.mean;
     deviation = std::sqrt(Max(moments.variance, kVarianceFloor));
@@ -48,12 +47,10 @@ int64_t StatisticsPooling::SavedRows(int64_t utterances) const { return kSavedBl
 void StatisticsPooling::Forward(const Pass& pass) const {
   const ConstTensorView x = pass.inputs[0];
   const auto pivot = FirstRowOf(x, pass.input_frames.spans);
-  const auto sums =
-      SumColumns<float, 2>("StatisticsPooling", pass.input_frames.ByUtterance(x), StatisticsOp{}, In(x), pivot);
-  const TensorView means = pass.output.ColRange(0, input_dim_);
-  Map("StatisticsPooling.finish", pass.frames.ByUtterance(means), FinishOp{}, Out(means),
-      Out(pass.output.ColRange(input_dim_, input_dim_)), Out(Saved(pass, kMean)), Out(Saved(pass, kShare)),
-      Out(Saved(pass, kSlope)), sums, pivot, PerRow(pass.input_frames.spans));
+  const Then finish(FinishOp{}, Out(pass.output.ColRange(0, input_dim_)),
+                    Out(pass.output.ColRange(input_dim_, input_dim_)), Out(Saved(pass, kMean)),
+                    Out(Saved(pass, kShare)), Out(Saved(pass, kSlope)), pivot, PerRow(pass.input_frames.spans));
+  SumColumns<float, 2>("StatisticsPooling", pass.input_frames.ByUtterance(x), StatisticsOp{}, finish, In(x), pivot);
 }
 
 void StatisticsPooling::Backward(const Pass& pass) const {

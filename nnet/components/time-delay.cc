@@ -4,13 +4,16 @@
 
 #include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/ops/products.h"
-#include "cudamatrix/ops/vector-ops.h"
+#include "nnet/components/splice.h"
 
 // Each product runs over the whole batch, straight across the gaps between utterances. The gaps are zero and at least
-// as wide as the context, so no utterance sees another, and no frames are ever copied side by side.
+// as wide as the context, so no utterance sees another.
 
 namespace senone {
 namespace {
+
+constexpr const char* kWeightGradient = "AddMatMat.weight-gradient";
+constexpr const char* kInputGradient = "AddMatMat.input-gradient";
 
 /// The output rows for which every tap is inside the input matrix. The batch's margins put all real rows among them.
 class Windows {
@@ -38,6 +41,15 @@ class Windows {
   int64_t count_;
 };
 
+/// The input gradient is itself a time-delay layer over the output gradient, with the taps in reverse.
+TimeContext Reversed(TimeContext context) {
+  context.left = context.width - 1 - context.left;
+  return context;
+}
+
+/// Copying the narrow side's taps side by side saves a pass over the wide side for each tap.
+bool IsWorthSplicing(int64_t dim, int64_t other_dim) { return 2 * dim <= other_dim; }
+
 }  // namespace
 
 std::vector<ParameterSpec> TimeDelay::ParameterSpecs() const {
@@ -49,63 +61,67 @@ std::vector<ParameterSpec> TimeDelay::ParameterSpecs() const {
            .semi_orthogonal = semi_orthogonal_}};
 }
 
-int TimeDelay::TapsPerProduct(ConstTensorView frames) const {
-  const bool taps_adjoin = context_.dilation == 1 && frames.stride() == frames.cols();
-  const bool rows_overlap = context_.width > context_.subsample;
-  return taps_adjoin && (!rows_overlap || frames.device()->properties().multiplies_overlapping_rows) ? context_.width
-                                                                                                     : 1;
+std::vector<TimeDelay::Taps> TimeDelay::InputTaps(ConstTensorView x) const {
+  const Windows windows(context_, x.rows());
+  const int width = context_.width;
+  if (width == 1 || (width <= context_.subsample && context_.dilation == 1 && x.stride() == x.cols()))
+    return {{windows.Inputs(x, 0, width), 0}};
+  if (IsWorthSplicing(input_dim_, output_dim_))
+    return {{SpliceTaps(windows.Inputs(x, 0, 1), width, context_.dilation * x.stride()), 0}};
+  std::vector<Taps> taps;
+  for (int tap = 0; tap < width; ++tap) taps.push_back({windows.Inputs(x, tap, 1), tap * input_dim_});
+  return taps;
 }
 
 void TimeDelay::Forward(const Pass& pass) const {
-  const ConstTensorView x = pass.inputs[0];
-  const Windows windows(context_, x.rows());
-  const int taps = TapsPerProduct(x);
-  for (int tap = 0; tap < context_.width; tap += taps) {
-    AddMatMat(1, windows.Inputs(x, tap, taps), kNoTrans,
-              pass.parameters[0].rounded.ColRange(tap * input_dim_, taps * input_dim_), kTrans, tap == 0 ? 0 : 1,
-              windows.Outputs(pass.output), "AddMatMat.forward");
+  const TensorView y = Windows(context_, pass.inputs[0].rows()).Outputs(pass.output);
+  for (const auto& [frames, first_col] : InputTaps(pass.inputs[0])) {
+    AddMatMat(1, frames, kNoTrans, pass.parameters[0].rounded.ColRange(first_col, frames.cols()), kTrans,
+              first_col == 0 ? 0 : 1, y, "AddMatMat.forward");
   }
 }
 
 void TimeDelay::Backward(const Pass& pass) const {
-  const ConstTensorView x = pass.inputs[0];
-  const Windows windows(context_, x.rows());
-  const int taps = TapsPerProduct(x);
-  for (int tap = 0; tap < context_.width; tap += taps) {
-    AddMatMat(1, windows.Outputs(pass.output_gradient), kTrans, windows.Inputs(x, tap, taps), kNoTrans, 0,
-              pass.parameters[0].gradient.ColRange(tap * input_dim_, taps * input_dim_), "AddMatMat.weight-gradient");
+  if (SplicesOutputGradient(pass)) return BackwardFromSplicedGradient(pass);
+  const ConstTensorView dy = Windows(context_, pass.inputs[0].rows()).Outputs(pass.output_gradient);
+  for (const auto& [frames, first_col] : InputTaps(pass.inputs[0])) {
+    AddMatMat(1, dy, kTrans, frames, kNoTrans, 0, pass.parameters[0].gradient.ColRange(first_col, frames.cols()),
+              kWeightGradient);
   }
   if (pass.input_gradients[0].data() == nullptr) return;
   context_.subsample == 1 ? GatherInputGradient(pass) : ScatterInputGradient(pass);
 }
 
-// The input gradient is itself a time-delay layer over the output gradient, with the taps in reverse.
-void TimeDelay::GatherInputGradient(const Pass& pass) const {
-  const ConstTensorView dy = pass.output_gradient;
-  TimeContext reversed = context_;
-  reversed.left = context_.width - 1 - context_.left;
-  const Windows windows(reversed, dy.rows());
-  const auto multiply = [&](int tap, int taps, ConstTensorView weight) {
-    AddMatMat(1, windows.Inputs(dy, tap, taps), kNoTrans, weight, kNoTrans, tap == 0 && !pass.accumulate ? 0 : 1,
-              windows.Outputs(pass.input_gradients[0]), "AddMatMat.input-gradient");
-  };
-  const auto reversed_weight = [&](int tap) {
-    return pass.parameters[0].rounded.ColRange((context_.width - 1 - tap) * input_dim_, input_dim_);
-  };
+bool TimeDelay::SplicesOutputGradient(const Pass& pass) const {
+  const MatrixView<float> weight = pass.parameters[0].value;
+  return context_.width > 1 && context_.subsample == 1 && IsWorthSplicing(output_dim_, input_dim_) &&
+         weight.stride() == weight.cols();
+}
 
-  if (TapsPerProduct(dy) == 1) {
-    for (int tap = 0; tap < context_.width; ++tap) multiply(tap, 1, reversed_weight(tap));
-    return;
+// The weight's memory is also a matrix with a row for each output and tap. With the gradient's taps interleaved to
+// match, each of the two gradients is one product.
+void TimeDelay::BackwardFromSplicedGradient(const Pass& pass) const {
+  const ConstTensorView dy = pass.output_gradient;
+  const Windows windows(Reversed(context_), dy.rows());
+  const ConstTensorView spliced =
+      InterleaveTaps(windows.Inputs(dy, context_.width - 1, 1), context_.width, -context_.dilation * dy.stride());
+  const auto by_tap = [&](TensorView weight) {
+    return TensorView(*weight.device(), weight.type(), weight.data(), spliced.cols(), input_dim_, input_dim_);
+  };
+  AddMatMat(1, spliced, kTrans, windows.Outputs(pass.inputs[0]), kNoTrans, 0, by_tap(pass.parameters[0].gradient),
+            kWeightGradient);
+  if (pass.input_gradients[0].data() == nullptr) return;
+  AddMatMat(1, spliced, kNoTrans, by_tap(pass.parameters[0].rounded), kNoTrans, pass.accumulate ? 1 : 0,
+            windows.Outputs(pass.input_gradients[0]), kInputGradient);
+}
+
+void TimeDelay::GatherInputGradient(const Pass& pass) const {
+  const Windows windows(Reversed(context_), pass.output_gradient.rows());
+  for (int tap = 0; tap < context_.width; ++tap) {
+    AddMatMat(1, windows.Inputs(pass.output_gradient, tap, 1), kNoTrans,
+              pass.parameters[0].rounded.ColRange((context_.width - 1 - tap) * input_dim_, input_dim_), kNoTrans,
+              tap == 0 && !pass.accumulate ? 0 : 1, windows.Outputs(pass.input_gradients[0]), kInputGradient);
   }
-  // One product needs the taps' weights stacked. Copying them costs far less than another pass over the gradient.
-  Device& device = *dy.device();
-  const int64_t rows = context_.width * output_dim_;
-  const int64_t stride = AlignedStride(input_dim_);
-  const TensorView stacked(device, dy.type(), device.Workspace(rows * stride * SizeOf(dy.type())), rows, input_dim_,
-                           stride);
-  for (int tap = 0; tap < context_.width; ++tap)
-    Convert(reversed_weight(tap), stacked.RowRange(tap * output_dim_, output_dim_));
-  multiply(0, context_.width, stacked);
 }
 
 // With subsampling, each tap reaches only some of the input rows.
@@ -116,7 +132,7 @@ void TimeDelay::ScatterInputGradient(const Pass& pass) const {
   for (int tap = 0; tap < context_.width; ++tap) {
     AddMatMat(1, windows.Outputs(pass.output_gradient), kNoTrans,
               pass.parameters[0].rounded.ColRange(tap * input_dim_, input_dim_), kNoTrans, 1,
-              windows.Inputs(dx, tap, 1), "AddMatMat.input-gradient");
+              windows.Inputs(dx, tap, 1), kInputGradient);
   }
 }
 

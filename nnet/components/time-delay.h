@@ -20,7 +20,15 @@ class TimeDelay final : public Component {
   void Backward(const Pass& pass) const override;
 
  private:
-  int TapsPerProduct(ConstTensorView frames) const;
+  /// Taps' frames side by side, and the weight's columns for them.
+  struct Taps {
+    ConstTensorView frames;
+    int64_t first_col;
+  };
+
+  std::vector<Taps> InputTaps(ConstTensorView x) const;
+  bool SplicesOutputGradient(const Pass& pass) const;
+  void BackwardFromSplicedGradient(const Pass& pass) const;
   void GatherInputGradient(const Pass& pass) const;
   void ScatterInputGradient(const Pass& pass) const;
 

@@ -6,11 +6,6 @@
 namespace senone {
 namespace {
 
-struct SquaresOp {
-  static constexpr int kFlops = 2;
-  SENONE_HOST_DEVICE void operator()(float& sum, float x) const { sum += x * x; }
-};
-
 struct BeginStepProgram {
   OptimizerOptions options;
   const float* squares;
@@ -103,10 +98,7 @@ Optimizer::Optimizer(Parameters& parameters, const OptimizerOptions& options)
 
 void Optimizer::BeginStep(MatrixView<const float> gradient) {
   const int64_t count = column_squares_.size();
-  if (count > 0) {
-    const auto squares = SumColumns("GradientNorm", Over(gradient), SquaresOp{}, In(gradient));
-    Map("GradientNorm.finish", Over(column_squares_), AssignOp{}, Out(column_squares_), squares);
-  }
+  if (count > 0) SumColumns("GradientNorm", Over(gradient), AccumulateSquaresOp{}, Into(column_squares_), In(gradient));
   RunTeams(parameters_.device(), {"BeginStep"}, {1, count / 8, count},
            BeginStepProgram{options_, column_squares_.data(), static_cast<int>(count), parameters_.clock(),
                             settings_.data()});

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "cudamatrix/launch/team.h"
+#include "cudamatrix/ops/elementwise.h"
 #include "cudamatrix/ops/products.h"
-#include "cudamatrix/ops/vector-ops.h"
 
 namespace senone {
 namespace {

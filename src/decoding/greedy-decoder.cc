@@ -1,6 +1,6 @@
 #include "src/decoding/greedy-decoder.h"
 
-#include "cudamatrix/ops/vector-ops.h"
+#include "cudamatrix/ops/reductions.h"
 
 namespace senone {
 

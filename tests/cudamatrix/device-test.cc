@@ -7,8 +7,8 @@
 #include "cudamatrix/cpu/parallel.h"
 #include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/cu-rand.h"
+#include "cudamatrix/cudamatrix.h"
 #include "cudamatrix/ops/products.h"
-#include "cudamatrix/ops/vector-ops.h"
 #include "cudamatrix/replayer.h"
 #include "tests/support/device-test.h"
 #include "tests/support/throws-error.h"
@@ -16,7 +16,7 @@
 namespace senone {
 namespace {
 
-SENONE_DEVICE_SUITE(CuRandTest);
+SENONE_DEVICE_SUITE(CuRandTest, ElementType::kFloat, ElementType::kDouble);
 SENONE_DEVICE_SUITE(ProfilerTest);
 
 TEST(ChooseDeviceTest, KnowsItsNames) {
@@ -52,19 +52,31 @@ double Moment(const std::vector<float>& values, int power) {
 }
 
 TEST_P(CuRandTest, HasTheMomentsOfItsDistributions) {
-  CuRand random(device(), 1);
-  const CuMatrix<float> x(device(), 301, 333);
-  random.RandUniform(x);
-  const std::vector<float> uniform = CopyToHost(x);
-  EXPECT_GT(std::ranges::min(uniform), 0);
-  EXPECT_LE(std::ranges::max(uniform), 1);
-  EXPECT_NEAR(Moment(uniform, 1), 1.0 / 2, 0.005);
-  EXPECT_NEAR(Moment(uniform, 2), 1.0 / 3, 0.005);
-  random.RandGaussian(x);
-  const std::vector<float> gaussian = CopyToHost(x);
-  EXPECT_NEAR(Moment(gaussian, 1), 0, 0.015);
-  EXPECT_NEAR(Moment(gaussian, 2), 1, 0.025);
-  EXPECT_NEAR(Moment(gaussian, 4), 3, 0.15);
+  WithReal(type(), [&]<class T>() {
+    CuRand random(device(), 1);
+    const CuMatrix<T> x(device(), 301, 333);
+    const auto drawn = [&] {
+      const std::vector<T> values = CopyToHost(x);
+      return std::vector<float>(values.begin(), values.end());
+    };
+    random.RandUniform(x);
+    const std::vector<float> uniform = drawn();
+    EXPECT_GT(std::ranges::min(uniform), 0);
+    EXPECT_LE(std::ranges::max(uniform), 1);
+    EXPECT_NEAR(Moment(uniform, 1), 1.0 / 2, 0.005);
+    EXPECT_NEAR(Moment(uniform, 2), 1.0 / 3, 0.005);
+    random.RandBernoulli(0.2, x);
+    EXPECT_NEAR(Moment(drawn(), 1), 0.2, 0.005);
+    EXPECT_EQ(Moment(drawn(), 1), Moment(drawn(), 2));
+    random.RandGaussian(x);
+    const std::vector<float> gaussian = drawn();
+    EXPECT_NEAR(Moment(gaussian, 1), 0, 0.015);
+    EXPECT_NEAR(Moment(gaussian, 2), 1, 0.025);
+    EXPECT_NEAR(Moment(gaussian, 4), 3, 0.15);
+    EXPECT_NEAR(Dot(x.RowRange(0, 300), x.RowRange(1, 300)) / 1e5, 0, 0.015);
+    EXPECT_NEAR(Dot(x.ColRange(0, 332), x.ColRange(1, 332)) / 1e5, 0, 0.015);
+    EXPECT_THAT([&] { random.RandBernoulli(1.5, x); }, ThrowsError("RandBernoulli", "1.5"));
+  });
 }
 
 TEST_P(CuRandTest, RepeatsForASeedAndFillsOnlyItsView) {
@@ -123,7 +135,7 @@ TEST_P(ProfilerTest, SeesEveryReplayAndEachRunsOnce) {
     for (int i = 0; i < runs; ++i) replayer.Run();
     const auto functions = StopProfiler(device());
     EXPECT_EQ(functions.at("AddMatMat").calls, runs);
-    EXPECT_EQ(functions.at("AddColSum").bytes, sizeof(float) * runs * 9);
+    EXPECT_EQ(functions.at("AddColSum").bytes, sizeof(float) * runs * 12);
     replayer.Run();
     runs_so_far += runs + 1;
     EXPECT_THAT(CopyToHost(total), testing::Each(3 * runs_so_far));

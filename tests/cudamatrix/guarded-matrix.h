@@ -2,8 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <cstdint>
 #include <functional>
+#include <ostream>
 #include <vector>
 
 #include "cudamatrix/cu-matrix.h"
@@ -15,7 +17,19 @@ struct MatrixShape {
   int64_t cols;
   /// Whether rows start on the 16-byte bounds that wide loads need.
   bool aligned = true;
+  /// Whether each row follows straight on from the one before.
+  bool contiguous = false;
 };
+
+inline std::ostream& operator<<(std::ostream& out, const MatrixShape& shape) {
+  return out << ShapeText(shape.rows, shape.cols) << (shape.aligned ? "" : " unaligned")
+             << (shape.contiguous ? " contiguous" : "");
+}
+
+/// Empty, tall, wide and odd shapes in each layout, some large enough for sums in several parts.
+std::vector<MatrixShape> AwkwardShapes();
+
+inline double NotANumber(int64_t /*row*/, int64_t /*col*/) { return std::nan(""); }
 
 using CellFunction = std::function<double(int64_t row, int64_t col)>;
 
@@ -30,7 +44,7 @@ class GuardedMatrix {
   void Fill(const CellFunction& value);
 
   /// Whether the guards are intact, and each cell on the device is within `tolerance` of `expected` but for rounding.
-  testing::AssertionResult Holds(const CellFunction& expected, double tolerance = 0) const;
+  testing::AssertionResult Holds(const CellFunction& expected, double tolerance = 0, double roundings = 1) const;
 
  private:
   int64_t first_;

@@ -27,6 +27,18 @@ TEST_P(MatrixTest, StartsAtZeroInMemoryThatWasUsed) {
   EXPECT_THAT(CopyToHost(CuMatrix<float>(device(), 5, 3)), Each(0));
 }
 
+TEST_P(MatrixTest, ResizesToZerosAndKeepsItsValuesIfItCannot) {
+  CuVector<double> x(device(), std::vector<double>{1, 2});
+  EXPECT_THAT([&] { x.Resize(int64_t{1} << 50U); }, ThrowsError("1x1125899906842624", "out of memory"));
+  EXPECT_EQ(CopyToHost(x), (std::vector<double>{1, 2}));
+  x.Resize(3);
+  EXPECT_EQ(CopyToHost(x), std::vector<double>(3));
+  CuMatrix<float> m(device(), 1, 2, std::vector<float>{1, 2});
+  m.Resize(2, 3);
+  EXPECT_EQ(CopyToHost(m.Col(2)), std::vector<float>(2));
+  EXPECT_THAT([] { CuVector<float>().Resize(1); }, ThrowsError("Resize", "device"));
+}
+
 TEST_P(MatrixTest, MovesItsMemory) {
   CuVector<float> first(device(), Counting(3));
   const CuVector<float> second = std::move(first);

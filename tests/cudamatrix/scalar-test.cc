@@ -33,18 +33,19 @@ TEST(ScalarMathTest, IsAccurateOverItsRange) {
 }
 
 TEST(ScalarMathTest, HandlesSpecialValues) {
-  EXPECT_EQ(Exp(0), 1);
-  EXPECT_EQ(Exp(-100), 0);
+  EXPECT_EQ(Exp(0.0F), 1);
+  EXPECT_EQ(Exp(-110.0F), 0);
   EXPECT_EQ(Exp(-kInfinity), 0);
-  EXPECT_EQ(Exp(89), kInfinity);
-  EXPECT_EQ(Log(1), 0);
-  EXPECT_EQ(Log(0), -kInfinity);
+  EXPECT_EQ(Exp(88.8F), kInfinity);
+  EXPECT_EQ(Log(1.0F), 0);
+  EXPECT_EQ(Log(0.0F), -kInfinity);
   EXPECT_EQ(Log(kInfinity), kInfinity);
-  EXPECT_TRUE(std::isnan(Log(-1)));
+  EXPECT_TRUE(std::isnan(Log(-1.0F)));
   EXPECT_EQ(Sigmoid(-kInfinity), 0);
   EXPECT_EQ(Sigmoid(kInfinity), 1);
   EXPECT_EQ(Tanh(-kInfinity), -1);
-  for (const auto function : {Exp, Log, Sigmoid, Tanh}) EXPECT_TRUE(std::isnan(function(kNan)));
+  for (const auto function : {PreciseExp<float>, PreciseLog<float>, Sigmoid, Tanh})
+    EXPECT_TRUE(std::isnan(function(kNan)));
 }
 
 TEST(Bf16Test, RoundsToNearestAndTiesToEven) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cudamatrix/cu-matrix.h"
-#include "cudamatrix/ops/vector-ops.h"
+#include "cudamatrix/ops/elementwise.h"
 #include "nnet/batch.h"
 #include "nnet/engine.h"
 

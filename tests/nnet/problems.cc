@@ -24,6 +24,8 @@ constexpr std::array kFrameNetworks{
     R"({type="affine", batch_norm=true}, {type="affine", activation="tanh", batch_norm=true, dropout=0.2})",
     R"({type="tdnn", width=3, activation="relu", batch_norm=true, dropout=0.2, skip=0.7}, {type="affine"})",
     R"({type="tdnn", width=5, dim=24}, {type="tdnn", width=3, dilation=3})",
+    R"({type="tdnn", width=3, dilation=2, subsample=2, dim=32, activation="tanh"}, {type="tdnn", width=4})",
+    R"({type="affine", dim=32}, {type="tdnnf", bottleneck=5, dilation=2}, {type="tdnnf", bottleneck=8}, {type="affine"})",
     R"({type="tdnn", width=4, left=3}, {type="tdnn", width=2, left=0})",
     R"({type="tdnn", width=3, subsample=2}, {type="tdnn", width=3, subsample=3, dilation=2})",
     R"({type="tdnn", width=2, subsample=2}, {type="tdnn", width=1, subsample=3}, {type="tdnn", width=3})",

@@ -5,9 +5,9 @@
 namespace senone {
 
 /// y = x + scale * skip, of two inputs in that order.
-class Sum final : public SameDimComponent {
+class ScaledSum final : public SameDimComponent {
  public:
-  Sum(int64_t dim, float scale) : SameDimComponent(dim), scale_(scale) {}
+  ScaledSum(int64_t dim, float scale) : SameDimComponent(dim), scale_(scale) {}
 
   float scale() const { return scale_; }
 

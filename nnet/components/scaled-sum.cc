@@ -1,4 +1,4 @@
-#include "nnet/components/sum.h"
+#include "nnet/components/scaled-sum.h"
 
 #include "cudamatrix/launch/map.h"
 
@@ -22,12 +22,12 @@ struct BackwardOp {
 
 }  // namespace
 
-void Sum::Forward(const Pass& pass) const {
+void ScaledSum::Forward(const Pass& pass) const {
   Map("Sum", pass.frames.Masked(pass.output), ForwardOp{scale_}, Out(pass.output), In(pass.inputs[0]),
       In(pass.inputs[1]));
 }
 
-void Sum::Backward(const Pass& pass) const {
+void ScaledSum::Backward(const Pass& pass) const {
   Map("Sum.backward", pass.frames.Masked(pass.output_gradient), BackwardOp{scale_}, Out(pass.input_gradients[0]),
       Out(pass.input_gradients[1]), In(pass.output_gradient));
 }

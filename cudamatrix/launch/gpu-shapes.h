@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+
+// How the GPU's launchers divide their work among blocks and threads. Only the shape and the card decide, so sums are
+// always added in the same order.
+
+namespace senone::detail {
+
+inline constexpr int kBlockThreads = 256;
+
+struct SweepWork {
+  /// A row's runs of the neighbouring cells that one thread takes.
+  int64_t groups;
+  /// In each segment.
+  int64_t rows;
+  int64_t segments;
+  bool has_sums;
+  /// Whether blocks should be tall: that leaves few parts of a sum, and reads a transposed operand in whole sectors.
+  bool narrow;
+};
+
+struct SweepShape {
+  /// A block's threads across groups, rows and segments.
+  unsigned width;
+  unsigned height;
+  unsigned depth;
+  /// Blocks across the same three.
+  unsigned tiles;
+  unsigned parts;
+  unsigned segment_blocks;
+};
+
+/// Sums have several parts only where all blocks are resident at once.
+SweepShape ShapeOfSweep(const SweepWork& work, int64_t resident_blocks);
+
+struct RowSumShape {
+  /// A block's threads along one row: a power of two.
+  unsigned lanes;
+  unsigned row_blocks;
+  /// Blocks that share a row.
+  unsigned parts;
+};
+
+/// `loads` is how many groups a thread can have in flight.
+RowSumShape ShapeOfRowSums(int64_t rows, int64_t groups, int loads, int64_t resident_blocks);
+
+}  // namespace senone::detail

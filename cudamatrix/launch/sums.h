@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cstdint>
+#include <tuple>
+#include <type_traits>
+
+#include "cudamatrix/launch/operands.h"
+
+// What the summing launchers add up, and what becomes of the totals.
+
+namespace senone {
+
+/// `kCount` running sums. A single sum is a plain number.
+template <class Real, int kCount>
+struct SumArray {
+  Real values[kCount];  // NOLINT(modernize-avoid-c-arrays): std::array is not device code.
+  SENONE_HOST_DEVICE Real& operator[](int i) { return values[i]; }
+  SENONE_HOST_DEVICE Real operator[](int i) const { return values[i]; }
+};
+template <class Real, int kCount>
+using Sums = std::conditional_t<kCount == 1, Real, SumArray<Real, kCount>>;
+
+template <class S>
+SENONE_HOST_DEVICE auto& SumAt(S& sums, [[maybe_unused]] int i) {
+  if constexpr (std::is_arithmetic_v<S>)
+    return sums;
+  else
+    return sums[i];
+}
+
+/// A functor, `op(total, values...)`, and its operands, which have a cell for each total. It runs in the launch that
+/// makes the totals, so they are never stored.
+template <class Op, class... Operands>
+struct Then {
+  Op op;
+  std::tuple<Operands...> operands;
+
+  explicit Then(const Op& finish, const Operands&... all) : op(finish), operands(all...) {}
+
+  void Check(const char* operation, const Domain& totals) const {
+    std::apply([&](const auto&... all) { (all.Check(operation, totals), ...); }, operands);
+  }
+  double Bytes(const Domain& totals) const {
+    return std::apply([&](const auto&... all) { return (all.Bytes(totals) + ...); }, operands);
+  }
+
+  template <class Total>
+  SENONE_HOST_DEVICE void operator()(const Total& total, int64_t row, int64_t col) const {
+    Apply(total, {row, row}, col, std::index_sequence_for<Operands...>{});
+  }
+
+ private:
+  template <class Total, size_t... kIndex>
+  SENONE_HOST_DEVICE void Apply(const Total& total, Place place, int64_t col,
+                                std::index_sequence<kIndex...> /*all*/) const {
+    detail::ApplyAt(op, col, detail::OperandRow<Constant<Total>>{Constant<Total>(total)},
+                    detail::OperandRow<Operands>{std::get<kIndex>(operands).Open(place)}...);
+  }
+};
+
+struct StoreTotalOp {
+  template <class Real>
+  SENONE_HOST_DEVICE void operator()(Real total, Real& y) const {
+    y = total;
+  }
+};
+
+/// The totals go to `y`.
+template <class View>
+auto Into(const View& y) {
+  return Then(StoreTotalOp{}, Out(y));
+}
+
+struct AccumulateOp {
+  static constexpr int kFlops = 1;
+  template <class Real>
+  SENONE_HOST_DEVICE void operator()(Real& sum, Real x) const {
+    sum += x;
+  }
+  template <class Real>
+  SENONE_HOST_DEVICE void operator()(Real& sum, Real x, Real y) const {
+    sum += x * y;
+  }
+};
+
+struct AccumulateSquaresOp {
+  static constexpr int kFlops = 2;
+  template <class Real>
+  SENONE_HOST_DEVICE void operator()(Real& sum, Real x) const {
+    sum += x * x;
+  }
+};
+
+namespace detail {
+
+/// Map's, which has no totals.
+struct NoFinish {};
+
+/// Sums that several threads or blocks have each made a part of, laid out as [segment][part][sum][col].
+template <class Real, int kSums>
+struct PartialSums {
+  Real* values = nullptr;
+  int64_t cols = 0;
+  int64_t parts = 0;
+
+  static PartialSums Allocate(Device& device, int64_t segments, int64_t parts, int64_t cols) {
+    return {static_cast<Real*>(device.Workspace(segments * parts * kSums * cols * sizeof(Real))), cols, parts};
+  }
+  SENONE_HOST_DEVICE Real* Part(int64_t segment, int64_t part, int sum) const {
+    return values + ((segment * parts + part) * kSums + sum) * cols;
+  }
+};
+
+}  // namespace detail
+}  // namespace senone

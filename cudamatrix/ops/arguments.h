@@ -1,0 +1,56 @@
+#pragma once
+
+#include <initializer_list>
+#include <type_traits>
+
+#include "cudamatrix/cu-matrix.h"
+#include "cudamatrix/views.h"
+
+// How operations check what they are given, and take a row or a column for a vector.
+
+namespace senone::detail {
+
+/// Throws unless the operands share a device and an element type, which it gives.
+ElementType CommonType(const char* operation, std::initializer_list<ConstTensorView> operands);
+/// The same, for an operation that does not take bf16.
+ElementType CommonReal(const char* operation, std::initializer_list<ConstTensorView> operands);
+/// Throws if the result starts where the input does.
+void CheckNotInPlace(const char* operation, ConstTensorView input, ConstTensorView result);
+/// Throws unless `x` is one row or one column. Gives its length.
+int64_t VectorSize(const char* operation, const char* label, ConstTensorView x);
+/// Throws unless `x` is a vector of `size` values, as `matrix` needs.
+void CheckVectorFor(const char* operation, const char* label, ConstTensorView x, int64_t size, ConstTensorView matrix);
+
+/// `x`, but as a column if it is a row and `other` a column of its length.
+template <class View>
+View AlongSameAxis(const View& x, ConstTensorView other) {
+  const bool crosses = x.rows() == 1 && x.cols() > 1 && other.cols() == 1 && other.rows() == x.cols();
+  return crosses ? View(*x.device(), x.type(), x.data(), x.cols(), 1, 1) : x;
+}
+
+/// A vector's values side by side: its own memory, or a copy if it is a column of a wider matrix.
+template <class T>
+class DenseVector : public VectorView<T> {
+  using Plain = std::remove_const_t<T>;
+
+ public:
+  /// `keep` says whether a copy needs the values.
+  explicit DenseVector(MatrixView<T> x, bool keep = true) : source_(x) {
+    if (x.device() == nullptr) return;
+    if (x.rows() > 1 && x.cols() == 1 && x.stride() != 1) {
+      copy_ = CuMatrix<Plain>(*x.device(), x.rows(), 1, Contents::kUndefined);
+      if (keep) Copy(x, copy_);
+    }
+    VectorView<T>::operator=({*x.device(), copy_.data() == nullptr ? x.data() : copy_.data(), x.rows() * x.cols()});
+  }
+
+  void WriteBack() const {
+    if (copy_.data() != nullptr) Copy(copy_, source_);
+  }
+
+ private:
+  MatrixView<T> source_;
+  CuMatrix<Plain> copy_;
+};
+
+}  // namespace senone::detail

@@ -1,0 +1,61 @@
+#include "cudamatrix/ops/rearrange.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "cudamatrix/launch/map.h"
+#include "cudamatrix/ops/arguments.h"
+
+namespace senone {
+namespace {
+
+/// `listed` has a row for each index, and `indexed` is what they point into.
+ElementType CheckIndexed(const char* name, const RowIndices& indices, ConstTensorView listed, ConstTensorView indexed) {
+  if (indices.view().size() != listed.rows() || listed.cols() != indexed.cols()) {
+    ThrowMisfit(name, "the choice of rows", indices.view().size(), indexed.cols(), "the other matrix", listed.rows(),
+                listed.cols());
+  }
+  if (indices.largest() >= indexed.rows()) {
+    throw Error(std::string(name) + ": there is no row " + std::to_string(indices.largest()) + " in " +
+                ShapeText(indexed.rows(), indexed.cols()));
+  }
+  if (listed.Bytes() > 0) CheckSameDevice(name, indices.view().device(), listed.device());
+  detail::CheckNotInPlace(name, listed, indexed);
+  return detail::CommonReal(name, {listed, indexed});
+}
+
+}  // namespace
+
+RowIndices::RowIndices(Device& device, std::span<const int32_t> rows) : rows_(device, rows) {
+  if (rows.empty()) return;
+  std::vector<int32_t> sorted(rows.begin(), rows.end());
+  std::ranges::sort(sorted);
+  if (sorted.front() < kNone) throw Error("RowIndices: " + std::to_string(sorted.front()) + " is neither a row nor -1");
+  largest_ = sorted.back();
+  distinct_ = sorted.front() != kNone && std::ranges::adjacent_find(sorted) == sorted.end();
+}
+
+void Transpose(ConstTensorView x, TensorView y) {
+  detail::CheckNotInPlace("Transpose", x, y);
+  WithReal(detail::CommonReal("Transpose", {x, y}),
+           [&]<class T>() { Map("Transpose", Over(y, "y"), AssignOp{}, Out(y.As<T>()), Transposed(x.As<T>(), "x'")); });
+}
+
+void GatherRows(ConstTensorView x, const RowIndices& indices, TensorView y) {
+  WithReal(CheckIndexed("GatherRows", indices, y, x), [&]<class T>() {
+    if (x.rows() == 0) return SetZero(y.As<T>());
+    const int32_t* rows = indices.view().data();
+    Map("GatherRows", Over(y).Masked(rows), AssignOp{}, Out(y.As<T>()), By(IndexedRow{rows}, In(x.As<T>())));
+  });
+}
+
+void ScatterRows(ConstTensorView x, const RowIndices& indices, TensorView y) {
+  if (!indices.distinct())
+    throw Error("ScatterRows: among its " + std::to_string(indices.view().size()) + " indices is a repeat or a -1");
+  WithReal(CheckIndexed("ScatterRows", indices, x, y), [&]<class T>() {
+    Map("ScatterRows", Over(x), AssignOp{}, By(IndexedRow{indices.view().data()}, Out(y.As<T>())), In(x.As<T>()));
+  });
+}
+
+}  // namespace senone
