@@ -15,7 +15,7 @@ void TrainCommand(CommandLine& command_line) {
   std::optional<std::string> valid;
   std::string tokens = "auto";
   std::string optimizer = "adamw";
-  std::string normalize = "utterance";
+  std::string normalize = "auto";
   command_line.Describe(
       "Trains a speech recogniser with CTC. Settings with no default are chosen from the amount of data.");
   command_line.Positional("DATA", &data, "a Kaldi data directory with 'wav.scp' and 'text'");
@@ -34,7 +34,7 @@ void TrainCommand(CommandLine& command_line) {
   command_line.Option("frequency-mask-bins", "N", &masks.max_frequency_width, "their greatest width");
   command_line.Option("time-masks", "X", &masks.time_masks_per_second, "SpecAugment's masks in each second");
   command_line.Option("time-mask-frames", "N", &masks.max_time_width, "their greatest length");
-  command_line.Option("normalize", "MEAN", &normalize, "subtract the mean of each 'utterance' or of the 'corpus'");
+  command_line.Option("normalize", "MEAN", &normalize, "subtract the mean of each utterance, of the corpus, or auto");
   command_line.Option("max-skipped", "X", &request.max_skipped_share,
                       "fail if a greater share of utterances is unusable");
   command_line.Option("seed", "N", &request.seed, "for the first weights, the order and the augmentation");
@@ -43,7 +43,7 @@ void TrainCommand(CommandLine& command_line) {
 
   CheckChoice("tokens", tokens, {"auto", "words", "characters"});
   CheckChoice("optimizer", optimizer, {"adamw", "sgd"});
-  CheckChoice("normalize", normalize, {"utterance", "corpus"});
+  CheckChoice("normalize", normalize, {"auto", "utterance", "corpus"});
   CheckBetween("valid-share", request.valid_share, 0, 0.5);
   CheckBetween("epochs", request.epochs, 1, 100000);
   CheckBetween("batch-seconds", request.batch_seconds, 0.1, 36000);
@@ -60,7 +60,7 @@ void TrainCommand(CommandLine& command_line) {
   request.valid = valid;
   if (tokens != "auto") request.tokens = ParseTokenKind(tokens);
   if (optimizer == "sgd") request.optimizer = OptimizerOptions::Kind::kSgd;
-  request.subtract_utterance_mean = normalize == "utterance";
+  if (normalize != "auto") request.subtract_utterance_mean = normalize == "utterance";
   device_options.Run([&](Device& device, ElementType precision) { TrainRecognizer(request, device, precision); });
 }
 

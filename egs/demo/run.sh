@@ -3,7 +3,7 @@
 
 source "$(dirname "$0")/../common/recipe.sh"
 
-train_options=()
+train_options=(--epochs 40)
 
 # Spread over the test set, so that they come from different voices.
 show_transcripts() {

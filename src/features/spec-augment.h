@@ -7,7 +7,7 @@ namespace senone {
 /// The width of each mask is uniform from zero to its maximum.
 struct SpecAugmentOptions {
   int frequency_masks = 2;
-  int max_frequency_width = 15;     ///< In bins.
+  int max_frequency_width = 10;     ///< In bins.
   float time_masks_per_second = 1;  ///< A second is 100 frames. A fraction of a mask is applied with that probability.
   int max_time_width = 20;          ///< In frames.
   float max_time_share = 0.2F;      ///< Of the utterance's frames, for all time masks together.

@@ -30,13 +30,13 @@ struct TrainingRequest {
   /// Each utterance is also played this much slower and faster; 0 for neither.
   std::optional<double> speed_change;
   SpecAugmentOptions augmentation;
-  bool subtract_utterance_mean = true;
+  std::optional<bool> subtract_utterance_mean;
   uint32_t seed = 1;
 };
 
-/// The request's choices that depend on the hours of training speech.
+/// The request's choices that depend on the amount of training speech.
 struct TrainingSettings {
-  TrainingSettings(const TrainingRequest& request, double hours);
+  TrainingSettings(const TrainingRequest& request, double hours, size_t utterances);
 
   /// The optimiser, with a schedule that spans `steps`.
   OptimizerOptions Optimizer(int64_t steps) const;
@@ -45,6 +45,7 @@ struct TrainingSettings {
   int epochs;
   double batch_seconds;
   OptimizerOptions::Kind optimizer;
+  bool subtract_utterance_mean;
   float learning_rate;
   float weight_decay;
 };

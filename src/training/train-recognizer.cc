@@ -91,7 +91,7 @@ void SaveKeepingPrevious(const Model& model, const std::filesystem::path& folder
 
 void TrainRecognizer(const TrainingRequest& request, Device& device, ElementType precision) {
   // Whatever can fail quickly comes before the audio is read.
-  FrontEnd front_end{Fbank(), request.subtract_utterance_mean};
+  FrontEnd front_end{Fbank()};
   std::optional<NetworkFile> network_file;
   if (request.model) (network_file = FindNetworkFile(*request.model))->Build(front_end.Dim(), 2);
   Dataset training(request.data, request);
@@ -107,7 +107,8 @@ void TrainRecognizer(const TrainingRequest& request, Device& device, ElementType
   training.Extract(front_end, other_speeds, store);
   if (given_validation) given_validation->Extract(front_end, {}, store);
 
-  const TrainingSettings settings(request, TotalSeconds(training.examples) / 3600);
+  const TrainingSettings settings(request, TotalSeconds(training.examples) / 3600, training.examples.size());
+  front_end.subtract_utterance_mean = settings.subtract_utterance_mean;
   Model model(std::move(front_end), MakeTokens(request, training, given_validation),
               network_file ? *network_file : FindNetworkFile(settings.model), device, precision);
   training.Label(model);
@@ -123,6 +124,7 @@ void TrainRecognizer(const TrainingRequest& request, Device& device, ElementType
   fmt::print(stderr, "validation:   {}\n", Describe(validation));
   fmt::print(stderr, "tokens:       {} {} and the blank\n", model.tokens.Size() - 1,
              TokenKindName(model.tokens.Kind()));
+  fmt::print(stderr, "features:     {} filterbanks, less the mean of {}\n", model.front_end.Dim(), settings.subtract_utterance_mean ? "each utterance" : "the corpus");
   fmt::print(stderr, "network:      {}, {:.2f}M weights, in {}\n", settings.model,
              1e-6 * static_cast<double>(model.network.NumWeights()), NameOf(precision));
   fmt::print(stderr, "augmentation: {}{} masks of up to {} bins, {} masks a second of up to {} frames\n",
