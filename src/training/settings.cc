@@ -12,7 +12,9 @@ const char* DefaultModel(double hours) {
 }
 
 /// Less speech needs more passes, but less time in all.
-int DefaultEpochs(double hours) { return static_cast<int>(std::clamp(std::round(160 / std::sqrt(hours)), 10.0, 400.0)); }
+int DefaultEpochs(double hours) {
+  return static_cast<int>(std::clamp(std::round(160 / std::sqrt(hours)), 10.0, 400.0));
+}
 
 /// Small batches give a small corpus enough steps; large ones keep a GPU busy on a large corpus.
 double DefaultBatchSeconds(double hours) { return std::clamp(std::round(48 * std::cbrt(hours)), 8.0, 600.0); }
@@ -25,7 +27,8 @@ TrainingSettings::TrainingSettings(const TrainingRequest& request, double hours,
       batch_seconds(request.batch_seconds.value_or(DefaultBatchSeconds(hours))),
       optimizer(request.optimizer),
       // The mean of a long utterance is its speaker and channel, but that of a short one is much of what was said.
-      subtract_utterance_mean(request.subtract_utterance_mean.value_or(3600 * hours >= static_cast<double>(utterances))) {
+      subtract_utterance_mean(
+          request.subtract_utterance_mean.value_or(3600 * hours >= static_cast<double>(utterances))) {
   const bool adam = optimizer == OptimizerOptions::Kind::kAdamW;
   learning_rate = request.learning_rate.value_or(adam ? 3e-3F : 2e-2F);
   weight_decay = request.weight_decay.value_or(adam ? 0.05F : 5e-3F);

@@ -124,7 +124,8 @@ void TrainRecognizer(const TrainingRequest& request, Device& device, ElementType
   fmt::print(stderr, "validation:   {}\n", Describe(validation));
   fmt::print(stderr, "tokens:       {} {} and the blank\n", model.tokens.Size() - 1,
              TokenKindName(model.tokens.Kind()));
-  fmt::print(stderr, "features:     {} filterbanks, less the mean of {}\n", model.front_end.Dim(), settings.subtract_utterance_mean ? "each utterance" : "the corpus");
+  fmt::print(stderr, "features:     {} filterbanks, less the mean of {}\n", model.front_end.Dim(),
+             settings.subtract_utterance_mean ? "each utterance" : "the corpus");
   fmt::print(stderr, "network:      {}, {:.2f}M weights, in {}\n", settings.model,
              1e-6 * static_cast<double>(model.network.NumWeights()), NameOf(precision));
   fmt::print(stderr, "augmentation: {}{} masks of up to {} bins, {} masks a second of up to {} frames\n",

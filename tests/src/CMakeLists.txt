@@ -6,7 +6,4 @@ senone_test(audio audio senone_audio senone_test_support)
 senone_test(features features senone_features senone_audio senone_test_support)
 senone_test(corpus corpus senone_corpus senone_test_support)
 senone_test(tokens tokens senone_tokens senone_test_support)
-
 senone_test(scoring scoring senone_scoring senone_test_support)
-target_compile_definitions(scoring-test PRIVATE SENONE_PROGRAM="$<TARGET_FILE:senone>")
-add_dependencies(scoring-test senone)

@@ -1,8 +1,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "src/io/read-bytes.h"
-#include "tests/support/temp-dir.h"
+#include "tests/bin/program-runner.h"
 
 namespace senone {
 namespace {
@@ -12,26 +11,12 @@ using testing::FieldsAre;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-class ScoreCommand : public testing::Test {
+class ScoreCommand : public testing::Test, public ProgramRunner {
  protected:
-  struct Outcome {
-    int status;
-    std::string out;
-    std::string err;
-  };
-
   void SetUp() override {
     dir_.Write("data/text", "a ONE TWO\nb THREE FOUR\n");
     dir_.Write("hyp", "b THREE FOR\na ONE TWO\n");
   }
-
-  Outcome Senone(const std::string& arguments) const {
-    const std::string status = ReadCommandOutput(
-        fmt::format("cd '{}' && '{}' >out 2>err {}; echo $?", dir_.Path().string(), SENONE_PROGRAM, arguments));
-    return {std::stoi(status), ReadFile(dir_.Path() / "out"), ReadFile(dir_.Path() / "err")};
-  }
-
-  TempDir dir_;
 };
 
 TEST_F(ScoreCommand, PrintsOneLineForFilesDirectoriesAndStandardInput) {
