@@ -10,9 +10,16 @@ senone_kernels(senone_cudamatrix ops/elementwise.cc ops/rearrange.cc ops/reducti
 target_include_directories(senone_cudamatrix SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR})
 target_link_libraries(senone_cudamatrix PRIVATE ${OPENBLAS_LIBRARY})
 
+find_path(LAPACK_INCLUDE_DIR lapack.h REQUIRED)  # Only the declarations: OpenBLAS holds the routines.
+target_include_directories(senone_cudamatrix SYSTEM PRIVATE ${LAPACK_INCLUDE_DIR})
+target_sources(senone_cudamatrix PRIVATE cpu/lapack-solver.cc
+  packed/cu-packed-matrix.cc packed/factorizations.cc packed/operand-checks.cc packed/scratch.cc)
+senone_kernels(senone_cudamatrix packed/covariance.cc packed/packed-copy.cc packed/packed-ops.cc
+  packed/packed-products.cc)
+
 if(SENONE_HAS_CUDA)
   target_sources(senone_cudamatrix PRIVATE cuda/cublas-products.cc cuda/cuda-device.cc cuda/cuda-support.cc
-                                           cuda/cuda-random.cu)
+                                           cuda/cuda-random.cu cuda/cuda-solver.cc)
   target_link_libraries(senone_cudamatrix PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()
   target_sources(senone_cudamatrix PRIVATE cpu/no-cuda.cc)

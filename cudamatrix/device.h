@@ -14,6 +14,8 @@
 
 namespace senone {
 
+class Solver;
+
 /// A point in a device's queue of work.
 class Event {
  public:
@@ -99,6 +101,7 @@ class Device {
   virtual void ZeroRows(void* to, size_t pitch, size_t row_bytes, size_t rows) = 0;
   virtual void Multiply(const Product& product) = 0;
   virtual void Draw(const RandomDraw& draw, TensorView x) = 0;
+  virtual Solver& solver() = 0;
 
  protected:
   explicit Device(Properties properties) : properties_(std::move(properties)), profiler_(*this) {}

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "cudamatrix/cpu/cpu-random.h"
+#include "cudamatrix/cpu/lapack-solver.h"
 #include "cudamatrix/cpu/parallel.h"
 #include "cudamatrix/device.h"
 #include "cudamatrix/scalar-math.h"
@@ -68,6 +69,7 @@ class CpuDevice final : public Device {
 
   MemoryPool& Memory() override { return memory_; }
   MemoryPool& StagingMemory() override { return memory_; }
+  Solver& solver() override { return *solver_; }
   void Synchronize() override {}
   std::unique_ptr<Event> NewEvent() override { return std::make_unique<CpuEvent>(); }
   std::function<void()> Capture(const std::function<void()>& work) override { return work; }
@@ -114,6 +116,7 @@ class CpuDevice final : public Device {
 
   MemoryPool memory_{"the CPU", [](size_t bytes) { return std::aligned_alloc(MemoryPool::kAlignment, bytes); },
                      [](void* block) { std::free(block); }};
+  std::unique_ptr<Solver> solver_ = NewLapackSolver(*this);
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include "cudamatrix/cuda/cublas-products.h"
 #include "cudamatrix/cuda/cuda-random.h"
+#include "cudamatrix/cuda/cuda-solver.h"
 #include "cudamatrix/cuda/cuda-support.h"
 #include "cudamatrix/device.h"
 #include "cudamatrix/error.h"
@@ -94,6 +95,7 @@ class CudaDevice final : public Device {
   MemoryPool& StagingMemory() override { return staging_; }
   void Synchronize() override { CheckCuda(cudaStreamSynchronize(stream_), "waiting for the GPU"); }
   std::unique_ptr<Event> NewEvent() override { return std::make_unique<CudaEvent>(index_, stream_); }
+  Solver& solver() override { return *solver_; }
   void Multiply(const Product& product) override { products_.Multiply(product); }
   void Draw(const RandomDraw& draw, TensorView x) override { DrawOnGpu(draw, x); }
 
@@ -138,6 +140,7 @@ class CudaDevice final : public Device {
                       [this](size_t bytes) { return AllocateWith(cudaMallocHost, index_, bytes); }, cudaFreeHost};
   // Loaded with the device, so that "auto" can still fall back to the CPU when cuBLAS is missing.
   CublasProducts products_{stream_, memory_};
+  std::unique_ptr<Solver> solver_ = NewCudaSolver(*this);
 };
 
 }  // namespace

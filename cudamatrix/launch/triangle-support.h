@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+#include "cudamatrix/packed/triangle-layout.h"
+#include "cudamatrix/scalar-math.h"
+
+namespace senone {
+
+/// The sides of a full matrix's diagonal that get a triangle's values.
+struct FilledSides {
+  bool below;
+  bool above;
+};
+
+/// How many partial sums a device may hand to the host.
+inline constexpr int64_t kMostTriangleSums = 512;
+
+}  // namespace senone
