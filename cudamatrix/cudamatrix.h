@@ -6,6 +6,7 @@
 #include "cudamatrix/cu-rand.h"
 #include "cudamatrix/device.h"
 #include "cudamatrix/error.h"
+#include "cudamatrix/io/kaldi-io.h"
 #include "cudamatrix/ops/copy.h"
 #include "cudamatrix/ops/elementwise.h"
 #include "cudamatrix/ops/products.h"

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <iosfwd>
+
+#include "cudamatrix/cu-matrix.h"
+#include "cudamatrix/packed/cu-packed-matrix.h"
+
+// Vectors, matrices and packed matrices of float or double, on any device, in Kaldi's binary and text forms.
+
+namespace senone {
+
+enum class KaldiForm : uint8_t {
+  kText,          ///< Numbers have the fewest digits that read back exactly.
+  kBinary,        ///< Starts with "\0B", as a file or an entry of a table does.
+  kNestedBinary,  ///< Has no such mark, as a part of a larger object.
+};
+
+namespace detail {
+
+enum class KaldiObject : uint8_t { kVector, kMatrix, kPacked };
+
+/// A packed matrix's `values` are one row.
+void WriteKaldi(std::ostream& out, KaldiForm form, KaldiObject object, ConstTensorView values);
+
+}  // namespace detail
+
+template <std::floating_point T>
+void Write(std::ostream& out, KaldiForm form, const VectorView<T>& x) {
+  detail::WriteKaldi(out, form, detail::KaldiObject::kVector, x);
+}
+
+template <std::floating_point T>
+void Write(std::ostream& out, KaldiForm form, const MatrixView<T>& x) {
+  detail::WriteKaldi(out, form, detail::KaldiObject::kMatrix, x);
+}
+
+template <std::floating_point T>
+void Write(std::ostream& out, KaldiForm form, const CuPackedMatrix<T>& x) {
+  detail::WriteKaldi(out, form, detail::KaldiObject::kPacked, x.values());
+}
+
+/// Writes the text form.
+template <class Object>
+  requires requires(std::ostream& out, const Object& x) { Write(out, KaldiForm::kText, x); }
+std::ostream& operator<<(std::ostream& out, const Object& x) {
+  Write(out, KaldiForm::kText, x);
+  return out;
+}
+
+/// Reads one object, in any form and either precision, and leaves `in` just after it. `x` takes the object's size and
+/// stays on its device; one that has none goes to the CPU. After an error `x` is unchanged.
+template <class T>
+void Read(std::istream& in, CuVector<T>& x);
+
+template <class T>
+void Read(std::istream& in, CuMatrix<T>& x);
+
+template <class T>
+void Read(std::istream& in, CuPackedMatrix<T>& x);
+
+}  // namespace senone
