@@ -28,7 +28,7 @@ void BenchCommand(CommandLine& command_line) {
 
   for (const Workload& workload : Workloads()) {
     if (only && *only != workload.name) continue;
-    device_options.Run([&](Device& device, ElementType precision) {
+    device_options.Run(workload.name, [&](Device& device, ElementType precision) {
       const StepTime time = TimeWorkload(workload, device, precision, seconds);
       if (json) {
         fmt::print(R"({{"workload": "{}", "ms_per_step": {:.4f}, "weights": {}, "precision": "{}", "device": {:?}}})"

@@ -98,6 +98,12 @@ void CommandLine::SetPositionals(const std::vector<std::string>& values) const {
   if (value != values.end()) throw UsageError(fmt::format("unexpected argument '{}'", *value));
 }
 
+std::string CommandLine::Text() const {
+  std::string text = command_;
+  for (const std::string& argument : arguments_) text.append(" ").append(argument);
+  return text;
+}
+
 void CommandLine::PrintHelp() const {
   std::string usage = command_;
   HelpRows argument_rows;

@@ -72,6 +72,9 @@ class CommandLine {
   /// Sets the variables, or throws UsageError. Given `--help`, prints the help and throws HelpShown.
   void Parse() const;
 
+  /// The command and its arguments, with spaces between them.
+  std::string Text() const;
+
  private:
   using Setter = std::function<void(const std::string&)>;
 

@@ -6,26 +6,44 @@
 
 namespace senone {
 
-DeviceOptions::DeviceOptions(CommandLine& command_line) {
+DeviceOptions::DeviceOptions(CommandLine& command_line) : command_(command_line.Text()) {
   command_line.Option("device", "DEVICE", &device_name_, "auto, cpu, cuda or cuda:N");
   command_line.Option("precision", "TYPE", &precision_name_, "bf16, float32, or auto for bf16 on a GPU that has it");
-  command_line.Flag("profile", &profile_, "print the device's time by function");
+  command_line.Flag("profile", &profile_, "print the device's time by function and by layer");
+  command_line.Option("profile-out", "DIR", &profile_out_, "--profile, and write a web page, JSON and a trace in DIR");
 }
 
-void DeviceOptions::Run(const std::function<void(Device&, ElementType)>& work) {
+void DeviceOptions::Run(std::string_view name, const Work& work) {
+  if (device_ == nullptr) Open();
+  const ElementType named = precision_name_ == "bf16" ? ElementType::kBf16 : ElementType::kFloat;
+  const ElementType precision = precision_name_ == "auto" ? DefaultPrecision(*device_) : named;
+  const bool profiled = profile_ || reports_;
+  if (profiled) device_->profiler().Start();
+  work(*device_, precision);
+  if (profiled) ReportProfile(name, precision);
+}
+
+void DeviceOptions::Open() {
   if (!IsDeviceName(device_name_))
     throw UsageError(fmt::format("--device takes auto, cpu, cuda or cuda:N, not '{}'", device_name_));
   CheckChoice("precision", precision_name_, {"auto", "bf16", "float32"});
-  if (device_ == nullptr) {
-    const DeviceChoice choice = ChooseDevice(device_name_);
-    device_ = &choice.device;
-    fmt::print(stderr, "device:       {}{}\n", device_->properties().name,
-               choice.why_not_gpu.empty() ? "" : " (no GPU: " + choice.why_not_gpu + ")");
-  }
-  const ElementType named = precision_name_ == "bf16" ? ElementType::kBf16 : ElementType::kFloat;
-  if (profile_) device_->profiler().Start();
-  work(*device_, precision_name_ == "auto" ? DefaultPrecision(*device_) : named);
-  if (profile_) fmt::print(stderr, "{}", ProfileTable(device_->profiler().Stop()));
+  if (profile_out_) reports_.emplace(*profile_out_);
+  const DeviceChoice choice = ChooseDevice(device_name_);
+  device_ = &choice.device;
+  fmt::print(stderr, "device:       {}{}\n", device_->properties().name,
+             choice.why_not_gpu.empty() ? "" : " (no GPU: " + choice.why_not_gpu + ")");
+}
+
+void DeviceOptions::ReportProfile(std::string_view name, ElementType precision) {
+  Report report{.title = name.empty() ? command_ : fmt::format("{}: {}", name, command_),
+                .profile = device_->profiler().Finish(),
+                .precision = precision,
+                .scope_noun = "layer"};
+  fmt::print(stderr, "{}", ReportTables(report));
+  if (!reports_) return;
+  if (!ceilings_) ceilings_ = MeasureCeilings(*device_, precision);
+  report.ceilings = *ceilings_;
+  fmt::print(stderr, "report:       {}\n", reports_->Write(name.empty() ? "profile" : name, report).string());
 }
 
 }  // namespace senone

@@ -16,6 +16,11 @@ target_sources(senone_cudamatrix PRIVATE cpu/lapack-solver.cc io/kaldi-read.cc i
   packed/cu-packed-matrix.cc packed/factorizations.cc packed/operand-checks.cc packed/scratch.cc)
 senone_kernels(senone_cudamatrix packed/covariance.cc packed/packed-copy.cc packed/packed-ops.cc
   packed/packed-products.cc)
+find_package(nlohmann_json REQUIRED)
+file(GLOB profile_sources CONFIGURE_DEPENDS profile/*.cc)
+target_sources(senone_cudamatrix PRIVATE ${profile_sources})
+# It is all headers, so the installed library does not need it.
+target_link_libraries(senone_cudamatrix PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 if(SENONE_HAS_CUDA)
   target_sources(senone_cudamatrix PRIVATE cuda/cublas-products.cc cuda/cuda-device.cc cuda/cuda-support.cc

@@ -24,6 +24,8 @@ class Event {
   virtual void Record() = 0;
   /// Returns when the device has reached the point, or at once if it was never recorded.
   virtual void Wait() const = 0;
+  /// Whether Wait would return at once.
+  virtual bool IsReached() const = 0;
   /// Waits, then gives the device's time between the two points.
   virtual double SecondsSince(const Event& earlier) const = 0;
 };
@@ -93,7 +95,11 @@ class Device {
   virtual void Synchronize() = 0;
   virtual std::unique_ptr<Event> NewEvent() = 0;
   /// Records the operations that `work` launches, without running them. Calling the result runs them all.
+  /// Use it through Replayer, which keeps the profiler informed.
   virtual std::function<void()> Capture(const std::function<void()>& work) = 0;
+  /// A named stretch of the calling thread's time, for the device's own tools. The profiler calls these.
+  virtual void PushRange(const char* /*name*/) {}
+  virtual void PopRange() {}
 
   // The back end of the operations in ops/ and of CuRand; call those instead.
   virtual void CopyRows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes,

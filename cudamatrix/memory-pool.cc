@@ -40,7 +40,18 @@ MemoryPool::Block MemoryPool::Allocate(size_t bytes) {
   }
   in_use_ += bytes;
   peak_ = std::max(peak_, in_use_);
+  recent_peak_ = std::max(recent_peak_, in_use_);
   return {block, Returner{this, bytes}};
+}
+
+size_t MemoryPool::RecentPeakBytes() {
+  const std::scoped_lock lock(mutex_);
+  return recent_peak_;
+}
+
+void MemoryPool::ResetRecentPeak() {
+  const std::scoped_lock lock(mutex_);
+  recent_peak_ = in_use_;
 }
 
 void MemoryPool::Return(std::byte* block, size_t bytes) {

@@ -32,6 +32,9 @@ class MemoryPool {
   /// The contents are undefined. Zero bytes give a null block.
   Block Allocate(size_t bytes);
   size_t PeakBytes() const { return peak_; }
+  /// The most that was in use at once since ResetRecentPeak.
+  size_t RecentPeakBytes();
+  void ResetRecentPeak();
 
  private:
   void Return(std::byte* block, size_t bytes);
@@ -45,6 +48,7 @@ class MemoryPool {
   size_t spare_bytes_ = 0;
   size_t in_use_ = 0;
   size_t peak_ = 0;
+  size_t recent_peak_ = 0;
 };
 
 }  // namespace senone

@@ -1,15 +1,16 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace senone {
 
 class Device;
-class Event;
+class Recorder;
+struct Profile;
 
 /// What one call of an operation must move and compute.
 struct OpCost {
@@ -26,60 +27,56 @@ struct FunctionProfile {
   double flops = 0;
 };
 
-/// Device time by function. It brackets work with events and reads them later, so it never drains the device's queue.
+/// Where a device's time goes. Calls, bytes and FLOPs are counted exactly. The CPU times every call; a GPU times a
+/// sample of them, with events that are read once it has passed them, so that its queue never drains.
 class Profiler {
  public:
-  /// Bracketed operations whose times are not yet in the totals.
-  struct Timeline {
-    struct Entry {
-      OpCost cost;
-      std::unique_ptr<Event> begin;
-      std::unique_ptr<Event> end;
-    };
-    std::vector<Entry> entries;
-    /// How many runs the latest times stand for.
-    int64_t runs = 0;
-  };
-
   explicit Profiler(Device& device);
   ~Profiler();
 
-  /// Starts from empty totals.
+  /// Waits for the device, and starts from empty totals.
   void Start();
   /// Waits for the device, and gives the totals with the costliest function first.
   std::vector<FunctionProfile> Stop();
+  /// As Stop, but gives all that was seen. Profile is in profile/profile.h.
+  Profile Finish();
   bool Running() const { return running_; }
 
-  /// The hook around every operation.
+  /// The hook around every operation. Operations that `work` launches count as part of it.
   template <class Work>
   void Time(const OpCost& cost, const Work& work) {
-    if (current_ == nullptr) return work();
-    Begin(cost);
-    work();
-    End();
+    const bool watched = running_ && Begin(cost);
+    try {
+      work();
+    } catch (...) {
+      if (watched) Abandon();
+      throw;
+    }
+    if (watched) End();
   }
 
-  // For graphs, whose operations are bracketed once, at capture, and run many times.
-  std::shared_ptr<Timeline> NewTimeline();
-  /// Sends the operations to come to `timeline`, or nowhere if it is null. Gives the one before.
-  Timeline* Redirect(Timeline* timeline);
-  /// Adds the timeline's latest times to the totals.
-  void Collect(Timeline& timeline);
-
  private:
-  void Begin(const OpCost& cost);
-  void End();
-  void Add(const Timeline::Entry& entry, int64_t runs);
+  friend class ProfileScope;
+  friend class Replayer;
 
-  Device& device_;
+  bool Begin(const OpCost& cost);
+  void End();
+  void Abandon();
+
   bool running_ = false;
-  Timeline direct_;
-  Timeline* current_ = nullptr;
-  std::vector<std::shared_ptr<Timeline>> replayed_;
-  std::map<std::string, FunctionProfile, std::less<>> totals_;
+  std::unique_ptr<Recorder> recorder_;
 };
 
-/// A table of calls, time, share, GB/s and GFLOP/s.
-std::string ProfileTable(const std::vector<FunctionProfile>& functions);
+/// Files the operations launched during its life under `name`, if the device's profiler is running. Scopes nest.
+class ProfileScope {
+ public:
+  ProfileScope(Device& device, std::string_view name);
+  ProfileScope(const ProfileScope&) = delete;
+  ProfileScope& operator=(const ProfileScope&) = delete;
+  ~ProfileScope();
+
+ private:
+  Recorder* recorder_ = nullptr;
+};
 
 }  // namespace senone

@@ -67,12 +67,29 @@ bool Engine::Reserve(const BatchShape& shape) {
 void Engine::Load(const Batch& batch) {
   Reserve(batch.shape());
   layout_ = BatchIndex(network_, loss_, batch.shape());
+  const ProfileScope scope(parameters_.device(), "input");
   batch.CopyTo(features_, index_);
 }
 
 void Engine::Run() {
   if (layout_.shape().rows == 0) throw Error("the engine has no batch to run on");
-  for (const Plan::Step& step : plan_.steps) RunStep(step);
+  for (auto step = plan_.steps.begin(); step != plan_.steps.end(); ++step) {
+    // Padding is cleared for the step after, and gradients are added for the step before.
+    auto served = step;
+    while (served->kind == Plan::Step::Kind::kClearPadding) ++served;
+    while (served->kind == Plan::Step::Kind::kAdd) --served;
+    RunInScopes(*step, *served);
+  }
+}
+
+void Engine::RunInScopes(const Plan::Step& step, const Plan::Step& served) {
+  using enum Plan::Step::Kind;
+  Device& device = parameters_.device();
+  std::string_view layer = served.kind == kLoss ? "loss" : "input";
+  if (served.node != Plan::kNone) layer = plan_.nodes[served.node].layer;
+  const ProfileScope layer_scope(device, layer);
+  const ProfileScope pass_scope(device, !training_ ? "inference" : served.kind == kBackward ? "backward" : "forward");
+  RunStep(step);
 }
 
 Pass Engine::MakePass(const Plan::Step& step) const {

@@ -37,6 +37,7 @@ class Engine {
   Frames FramesOf(int framing) const { return layout_.FramesAt(index_.data(), framing); }
   Pass MakePass(const Plan::Step& step) const;
   void RunStep(const Plan::Step& step);
+  void RunInScopes(const Plan::Step& step, const Plan::Step& served);
 
   const Network& network_;
   Parameters& parameters_;

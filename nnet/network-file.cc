@@ -174,7 +174,8 @@ class NetworkBuilder {
 
   void AddDropout(float rate) { Append<Dropout>("", DropoutOptions{rate, static_cast<uint32_t>(layers_)}); }
   void AddSkip(int from, float scale) {
-    current_ = network_.Add("", std::make_shared<ScaledSum>(Dim(), scale), {current_, from});
+    current_ =
+        network_.Add(fmt::format("layer{}", layers_), std::make_shared<ScaledSum>(Dim(), scale), {current_, from});
   }
 
   template <class Kind, class... Args>

@@ -30,7 +30,7 @@ int Network::Add(const std::string& name, std::shared_ptr<const Component> compo
     parameters.push_back(static_cast<int>(parameters_.size()));
     parameters_.push_back(std::move(spec));
   }
-  nodes_.push_back({std::move(component), inputs, output, std::move(parameters)});
+  nodes_.push_back({std::move(component), inputs, output, std::move(parameters), name.substr(0, name.rfind('.'))});
   return output;
 }
 

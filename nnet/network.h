@@ -37,6 +37,8 @@ struct Node {
   int output;
   /// Indices into the network's parameters.
   std::vector<int> parameters;
+  /// What profiles file it under.
+  std::string layer;
 };
 
 /// A graph of components, without weights. Nodes come after their inputs, and the last one gives the output.
@@ -48,7 +50,7 @@ class Network {
 
   explicit Network(int64_t input_dim) : values_{{input_dim, 0}}, framings_(1) {}
 
-  /// Gives the node's output value. Its parameters' names start with `name`.
+  /// Gives the node's output value. Its parameters' names start with `name`, which is "LAYER" or "LAYER.PART".
   int Add(const std::string& name, std::shared_ptr<const Component> component, const std::vector<int>& inputs);
 
   const std::vector<Node>& nodes() const { return nodes_; }

@@ -15,7 +15,11 @@ Trainer::Trainer(const Network& network, Parameters& parameters, const Loss& los
       engine_(network, parameters, &loss, {.training = true}),
       optimizer_(parameters, options),
       constraint_(parameters),
-      constrain_(device_, [this] { constraint_.Apply(); }),
+      constrain_(device_,
+                 [this] {
+                   const ProfileScope scope(device_, "constraint");
+                   constraint_.Apply();
+                 }),
       sent_totals_(device_.StagingMemory().Allocate(sizeof(LossTotals))),
       totals_sent_(device_.NewEvent()) {
   std::construct_at(reinterpret_cast<LossTotals*>(sent_totals_.get()));
@@ -34,6 +38,7 @@ void Trainer::Load(const Batch& batch) {
 void Trainer::Step() {
   const auto step = [this] {
     engine_.Run();
+    const ProfileScope scope(device_, "optimiser");
     optimizer_.Update();
   };
   step_by_shape_.try_emplace({loaded_.rows, loaded_.utterances, loaded_.labels}, device_, step).first->second.Run();

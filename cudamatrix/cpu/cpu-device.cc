@@ -19,6 +19,7 @@ class CpuEvent final : public Event {
  public:
   void Record() override { time_ = std::chrono::steady_clock::now(); }
   void Wait() const override {}
+  bool IsReached() const override { return true; }
   double SecondsSince(const Event& earlier) const override {
     return std::chrono::duration<double>(time_ - dynamic_cast<const CpuEvent&>(earlier).time_).count();
   }

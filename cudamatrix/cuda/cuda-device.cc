@@ -1,5 +1,6 @@
 #include <cuda_runtime_api.h>
 #include <fmt/core.h>
+#include <nvtx3/nvToolsExt.h>
 
 #include "cudamatrix/cuda/cublas-products.h"
 #include "cudamatrix/cuda/cuda-random.h"
@@ -31,6 +32,16 @@ class CudaEvent final : public Event {
   void Wait() const override {
     CheckCuda(cudaSetDevice(gpu_), "waiting for the GPU");  // A thread that is new to CUDA would open GPU 0.
     CheckCuda(cudaEventSynchronize(event_), "waiting for the GPU");
+  }
+
+  bool IsReached() const override {
+    const cudaError_t status = cudaEventQuery(event_);
+    if (status == cudaErrorNotReady) {
+      cudaGetLastError();  // Else the next kernel launch might be blamed.
+      return false;
+    }
+    CheckCuda(status, "asking after an event");
+    return true;
   }
 
   double SecondsSince(const Event& earlier) const override {
@@ -96,6 +107,8 @@ class CudaDevice final : public Device {
   void Synchronize() override { CheckCuda(cudaStreamSynchronize(stream_), "waiting for the GPU"); }
   std::unique_ptr<Event> NewEvent() override { return std::make_unique<CudaEvent>(index_, stream_); }
   Solver& solver() override { return *solver_; }
+  void PushRange(const char* name) override { nvtxRangePushA(name); }
+  void PopRange() override { nvtxRangePop(); }
   void Multiply(const Product& product) override { products_.Multiply(product); }
   void Draw(const RandomDraw& draw, TensorView x) override { DrawOnGpu(draw, x); }
 

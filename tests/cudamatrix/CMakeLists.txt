@@ -8,3 +8,4 @@ foreach(instruction_set baseline avx2)
 endforeach()
 
 add_subdirectory(packed)
+add_subdirectory(profile)

@@ -1,15 +1,12 @@
-// Choosing a device, and what comes with one: random numbers, the profiler and replays.
+// Choosing a device, and what comes with one: random numbers.
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "cudamatrix/cpu/parallel.h"
 #include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/cu-rand.h"
 #include "cudamatrix/cudamatrix.h"
-#include "cudamatrix/ops/products.h"
-#include "cudamatrix/replayer.h"
 #include "tests/support/device-test.h"
 #include "tests/support/throws-error.h"
 
@@ -17,7 +14,6 @@ namespace senone {
 namespace {
 
 SENONE_DEVICE_SUITE(CuRandTest, ElementType::kFloat, ElementType::kDouble);
-SENONE_DEVICE_SUITE(ProfilerTest);
 
 TEST(ChooseDeviceTest, KnowsItsNames) {
   for (const char* name : {"auto", "cpu", "cuda", "cuda:3"}) EXPECT_TRUE(IsDeviceName(name)) << name;
@@ -91,61 +87,6 @@ TEST_P(CuRandTest, RepeatsForASeedAndFillsOnlyItsView) {
   EXPECT_NE(two_draws(6), values);
   EXPECT_NE(values[1], values[5]);
   EXPECT_EQ(std::ranges::count(values, 0), 2);
-}
-
-std::map<std::string, FunctionProfile> StopProfiler(Device& device) {
-  std::map<std::string, FunctionProfile> by_name;
-  for (const FunctionProfile& function : device.profiler().Stop()) by_name[function.name] = function;
-  return by_name;
-}
-
-TEST_P(ProfilerTest, CountsCallsBytesAndFlopsWhileItRuns) {
-  constexpr int kCalls = 2100;  // More than it keeps pending.
-  const CuMatrix<float> a(device(), 2, 3);
-  const CuMatrix<float> c(device(), 2, 2);
-  device().profiler().Start();
-  for (int i = 0; i < kCalls; ++i) SetZero(a);
-  AddScaled(1, c, 1, c);
-  AddMatMat(1, a, kNoTrans, a, kTrans, 0, c, "Gram");
-  const auto functions = StopProfiler(device());
-  ASSERT_EQ(functions.size(), 3);
-  EXPECT_EQ(functions.at("SetZero").calls, kCalls);
-  EXPECT_EQ(functions.at("SetZero").bytes, kCalls * 6 * sizeof(float));
-  EXPECT_EQ(functions.at("AddScaled").bytes, sizeof(float) * 3 * 4);
-  EXPECT_EQ(functions.at("Gram").bytes, (6 + 6 + 4) * sizeof(float));
-  EXPECT_EQ(functions.at("Gram").flops, 2 * 2 * 2 * 3);
-
-  SetZero(a);
-  EXPECT_THAT(StopProfiler(device()), testing::IsEmpty());
-}
-
-TEST_P(ProfilerTest, SeesEveryReplayAndEachRunsOnce) {
-  const CuMatrix<float> ones(device(), 3, 8);
-  const CuMatrix<float> count(device(), 3, 3);
-  const CuVector<float> total(device(), 3);
-  SetConst(1, ones);
-  Replayer replayer(device(), [&] {
-    AddMatMat(1.0 / 8, ones, kNoTrans, ones, kTrans, 1, count);
-    AddColSum(1, count, 0, total);
-  });
-  int runs_so_far = 0;
-  // Longer than the period at which replays are timed, then exactly that period.
-  for (const int runs : {3, 150, 64, 1}) {
-    device().profiler().Start();
-    for (int i = 0; i < runs; ++i) replayer.Run();
-    const auto functions = StopProfiler(device());
-    EXPECT_EQ(functions.at("AddMatMat").calls, runs);
-    EXPECT_EQ(functions.at("AddColSum").bytes, sizeof(float) * runs * 12);
-    replayer.Run();
-    runs_so_far += runs + 1;
-    EXPECT_THAT(CopyToHost(total), testing::Each(3 * runs_so_far));
-  }
-}
-
-TEST(ProfileTableTest, ShowsTimeShareAndRates) {
-  const std::string table = ProfileTable({{"Big", 7, 0.3, 6e9, 9e9}, {"Small", 1, 0.1, 0, 0}});
-  EXPECT_THAT(table, testing::ContainsRegex("Big +7 +300.00 +75.0% +20.0 +30.0\n"));
-  EXPECT_THAT(table, testing::ContainsRegex("total +8 +400.00 +100.0% +15.0 +22.5\n"));
 }
 
 }  // namespace

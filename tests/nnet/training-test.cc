@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cudamatrix/profile/profile.h"
 #include "nnet/trainer.h"
 #include "tests/nnet/test-model.h"
 #include "tests/support/device-test.h"
@@ -166,6 +167,21 @@ TEST_P(TrainerTest, GivesTheBitsOfDirectStepsEveryTime) {
     device().profiler().Stop();
     EXPECT_EQ(model.Weights(), direct.Weights());
   }
+}
+
+TEST_P(TrainerTest, NamesTheLayerAndPassOfEveryOperation) {
+  TestModel model({.layers = R"({type = "tdnnf", dim = 3, bottleneck = 2}, {type = "affine"})", .frames = {9}},
+                  device(), type());
+  device().profiler().Start();
+  Train(model, std::vector(4, model.examples));
+  std::vector<std::string> parts;
+  for (const ScopeProfile& scope : device().profiler().Finish().Scopes()) {
+    for (const FunctionProfile& part : scope.parts) parts.push_back(scope.total.name + " " + part.name);
+  }
+  // The last holds the trainer's setting up.
+  EXPECT_THAT(parts,
+              testing::ElementsAre("input ", "input forward", "layer1 forward", "layer1 backward", "layer2 forward",
+                                   "layer2 backward", "loss forward", "optimiser ", "constraint ", " "));
 }
 
 /// Each label sounds for four frames in a feature of its own, over noise, and is followed by a pause.

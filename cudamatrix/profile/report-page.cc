@@ -1,0 +1,177 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "cudamatrix/profile/page-style.h"
+#include "cudamatrix/profile/report-text.h"
+#include "cudamatrix/profile/report.h"
+#include "cudamatrix/profile/roofline.h"
+
+// Every function here gives HTML, and escapes the names that it takes from the report.
+
+namespace senone {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+constexpr const char* kNothing = "–";
+
+std::string Row(const Cells& cells, std::string_view tag = "td") {
+  std::string html = "<tr>";
+  for (const std::string& cell : cells) html += fmt::format("<{0}>{1}</{0}>", tag, cell);
+  return html + "</tr>\n";
+}
+
+std::string Table(const Cells& headings, const std::string& rows) {
+  return "<div class=\"scroll\"><table>\n" + Row(headings, "th") + rows + "</table></div>\n";
+}
+
+std::string Section(std::string_view heading, std::string_view note, std::string_view body) {
+  return fmt::format("<h2>{}</h2>\n<p>{}</p>\n{}", heading, note, body);
+}
+
+std::string Name(std::string_view name) { return fmt::format(R"(<span title="{0}">{0}</span>)", EscapeHtml(name)); }
+std::string Percent(double part, double whole) { return fmt::format("{:.1f}%", 100 * Per(part, whole)); }
+
+std::string Giga(double amount, double seconds) {
+  return amount > 0 ? fmt::format("{:.1f}", 1e-9 * Per(amount, seconds)) : kNothing;
+}
+
+std::string Key(std::string_view colour, std::string_view text) {
+  return fmt::format(R"(<span class="key"><i class="{}"></i>{}</span>)", colour, EscapeHtml(text));
+}
+
+std::string Piece(std::string_view colour, double share) {
+  return fmt::format(R"(<span class="{}" style="width:{:.2f}%"></span>)", colour, 100 * share);
+}
+
+std::string Bar(const std::string& pieces) { return R"(<div class="bar">)" + pieces + "</div>"; }
+std::string BoundKeys() { return Key("memory", "bound by memory") + Key("arithmetic", "bound by arithmetic"); }
+
+std::string Summary(const Report& report) {
+  const Profile& profile = report.profile;
+  const auto tile = [](std::string_view name, const std::string& figure, const std::string& note) {
+    return fmt::format("<div>{}<b>{}</b>{}</div>\n", name, figure, note);
+  };
+  const auto time_tile = [&](std::string_view name, double seconds) {
+    return tile(name, SecondsText(seconds), Percent(seconds, profile.elapsed_seconds) + " of the run");
+  };
+  const FunctionProfile total = profile.Total();
+  const auto staging = static_cast<double>(profile.peak_staging_bytes);
+  return fmt::format("<h1>{}</h1>\n<p>{} · {} · {}</p>\n<div class=\"tiles\">\n", EscapeHtml(report.title),
+                     EscapeHtml(profile.device), NameOf(report.precision),
+                     profile.sampled ? "times are estimated from a sample of the calls" : "every call was timed") +
+         tile("Elapsed", SecondsText(profile.elapsed_seconds), fmt::format("{} calls", total.calls)) +
+         time_tile("Device busy", total.seconds) + time_tile("Device idle", profile.IdleSeconds()) +
+         tile("Peak memory", BytesText(static_cast<double>(profile.peak_bytes)),
+              staging > 0 ? "and " + BytesText(staging) + " on the host" : "in matrices and workspaces") +
+         "</div>\n";
+}
+
+std::string ByFunction(const Report& report) {
+  const std::vector<FunctionProfile> functions = report.profile.Functions();
+  const double busy = report.profile.Total().seconds;
+  std::string rows;
+  for (const FunctionProfile& function : functions) {
+    const double share = CrossesDevices(function) ? 0 : ShareOfCeiling(function, report.ceilings);
+    const char* bound = IsMemoryBound(function, report.ceilings) ? "memory" : "arithmetic";
+    rows +=
+        Row({Name(function.name), Bar(Piece(share > 0 ? bound : "plain", Per(function.seconds, functions[0].seconds))),
+             SecondsText(function.seconds), Percent(function.seconds, busy), std::to_string(function.calls),
+             SecondsText(Per(function.seconds, static_cast<double>(function.calls))),
+             Giga(function.bytes, function.seconds), Giga(function.flops, function.seconds),
+             share > 0 ? fmt::format("{:.0f}%", 100 * share) : kNothing});
+  }
+  return Section("Time by function", BoundKeys() + "Shares are of the time that the device was busy.",
+                 Table({"Function", "", "Time", "Share", "Calls", "Each", "GB/s", "GFLOP/s", "Of ceiling"}, rows));
+}
+
+/// The names of the inner scopes, which become columns. Any beyond the colours show only in the totals.
+std::vector<std::string> PartNames(const std::vector<ScopeProfile>& scopes) {
+  std::vector<std::string> names;
+  for (const ScopeProfile& scope : scopes) {
+    for (const FunctionProfile& part : scope.parts) {
+      const bool is_new = !part.name.empty() && std::ranges::find(names, part.name) == names.end();
+      if (is_new && names.size() < kPageColours) names.push_back(part.name);
+    }
+  }
+  return names;
+}
+
+std::string ByScope(const Report& report) {
+  const std::vector<ScopeProfile> scopes = report.profile.Scopes();
+  if (scopes.empty() || scopes.front().total.name.empty()) return "";
+  const std::vector<std::string> names = PartNames(scopes);
+  const auto colour = [](size_t column) { return fmt::format("c{}", column); };
+  const double busy = report.profile.Total().seconds;
+  double longest = 0;
+  for (const ScopeProfile& scope : scopes) longest = std::max(longest, scope.total.seconds);
+
+  std::string rows;
+  for (const auto& [total, parts] : scopes) {
+    Cells cells{Name(ScopeText(total.name)), "", SecondsText(total.seconds), Percent(total.seconds, busy)};
+    std::string pieces;
+    double rest = total.seconds;
+    for (size_t column = 0; column < names.size(); ++column) {
+      const auto part = std::ranges::find(parts, names[column], &FunctionProfile::name);
+      cells.push_back(part == parts.end() ? kNothing : SecondsText(part->seconds));
+      if (part == parts.end()) continue;
+      pieces += Piece(colour(column), Per(part->seconds, longest));
+      rest -= part->seconds;
+    }
+    cells[1] = Bar(pieces + Piece("plain", Per(std::max(rest, 0.0), longest)));
+    cells.push_back(Giga(total.flops, total.seconds));
+    rows += Row(cells);
+  }
+  Cells headings{"Name", "", "Time", "Share"};
+  for (size_t column = 0; column < names.size(); ++column) {
+    headings.push_back(fmt::format(R"(<i class="{}"></i>{})", colour(column), EscapeHtml(names[column])));
+  }
+  headings.emplace_back("GFLOP/s");
+  return Section("Time by " + EscapeHtml(report.scope_noun), "In the order of their first calls.",
+                 Table(headings, rows));
+}
+
+std::string Roofline(const Report& report) {
+  const std::string chart = RooflineChart(report.profile.Functions(), report.ceilings);
+  if (chart.empty()) return "";
+  return Section("Roofline",
+                 BoundKeys() +
+                     "Larger dots took longer. The roof was measured on this device with a large copy and a large "
+                     "product; work whose data stays in a cache can rise above it. Functions with no arithmetic are "
+                     "not shown.",
+                 "<div class=\"scroll\">" + chart + "</div>\n");
+}
+
+std::string Copies(const Profile& profile) {
+  std::string rows;
+  for (const FunctionProfile& copies : profile.Copies()) {
+    rows += Row({copies.name, std::to_string(copies.calls), BytesText(copies.bytes), SecondsText(copies.seconds),
+                 Percent(copies.seconds, profile.Total().seconds), Giga(copies.bytes, copies.seconds)});
+  }
+  return Section("Copies", "Each byte counts once here. Above, a copy within the device counts it as read and written.",
+                 Table({"Direction", "Calls", "Size", "Time", "Share", "GB/s"}, rows));
+}
+
+}  // namespace
+
+std::string ReportPage(const Report& report) {
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Profile of {}</title>
+<style>{}</style>
+</head>
+<body>
+{}{}{}{}{}</body>
+</html>
+)",
+                     EscapeHtml(report.title), kPageStyle, Summary(report), ByFunction(report), ByScope(report),
+                     Roofline(report), Copies(report.profile));
+}
+
+}  // namespace senone
