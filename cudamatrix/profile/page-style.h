@@ -15,10 +15,11 @@ inline constexpr std::string_view kPageStyle = R"css(
     --orange: #eb9a4d; --grey: #6b7783; } }
 body { max-width: 1000px; margin: 32px auto; padding: 0 20px; background: var(--paper); color: var(--ink);
   font: 14px/1.45 system-ui, "Liberation Sans", sans-serif; print-color-adjust: exact; }
-h1 { margin: 0; font-size: 22px; overflow-wrap: anywhere; }
+h1 { margin: 0 0 4px; font-size: 24px; }
+code { font-size: 13px; overflow-wrap: anywhere; }
 h2 { margin: 36px 0 4px; font-size: 17px; }
 p { margin: 4px 0 10px; color: var(--dim); }
-.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(170px, 1fr)); gap: 12px; margin: 20px 0 0; }
+.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(170px, 1fr)); gap: 12px; margin: 20px 0 10px; }
 .tiles div { padding: 12px 16px; border-radius: 8px; background: var(--card); color: var(--dim); }
 .tiles b { display: block; font-size: 24px; color: var(--ink); }
 .scroll { overflow-x: auto; }
@@ -28,12 +29,14 @@ th { color: var(--dim); font-weight: normal; }
 th:first-child, td:first-child { max-width: 260px; padding-left: 0; overflow: hidden; text-align: left;
   text-overflow: ellipsis; }
 tr:hover td { background: var(--card); }
-.bar { display: flex; width: 240px; height: 12px; }
+td:has(.bar) { width: 30%; }
+.bar { display: flex; min-width: 120px; height: 12px; }
 i { display: inline-block; width: 10px; height: 10px; margin-right: 5px; border-radius: 2px; }
 .key { margin-right: 16px; white-space: nowrap; }
-.c0, .memory { background: var(--blue); fill: var(--blue); }
-.c1, .arithmetic { background: var(--orange); fill: var(--orange); }
-.c2 { background: #2f9e77; } .c3 { background: #9467bd; } .c4 { background: #c9527f; } .c5 { background: #a39323; }
+.memory { background: var(--blue); fill: var(--blue); }
+.arithmetic { background: var(--orange); fill: var(--orange); }
+.c0 { background: #2f9e77; } .c1 { background: #7a55b3; } .c2 { background: #d4b13c; }
+.c3 { background: #c9527f; } .c4 { background: #4db6d0; } .c5 { background: #8c6647; }
 .plain { background: var(--grey); }
 svg { width: 100%; min-width: 700px; font-size: 12px; }
 circle { fill-opacity: 0.8; stroke: var(--paper); }

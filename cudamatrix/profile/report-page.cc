@@ -59,14 +59,15 @@ std::string Summary(const Report& report) {
   };
   const FunctionProfile total = profile.Total();
   const auto staging = static_cast<double>(profile.peak_staging_bytes);
-  return fmt::format("<h1>{}</h1>\n<p>{} · {} · {}</p>\n<div class=\"tiles\">\n", EscapeHtml(report.title),
-                     EscapeHtml(profile.device), NameOf(report.precision),
+  return fmt::format("<h1>Profile</h1>\n<code>{}</code>\n<p>{} · {} · {}</p>\n<div class=\"tiles\">\n",
+                     EscapeHtml(report.title), EscapeHtml(profile.device), NameOf(report.precision),
                      profile.sampled ? "times are estimated from a sample of the calls" : "every call was timed") +
          tile("Elapsed", SecondsText(profile.elapsed_seconds), fmt::format("{} calls", total.calls)) +
          time_tile("Device busy", total.seconds) + time_tile("Device idle", profile.IdleSeconds()) +
          tile("Peak memory", BytesText(static_cast<double>(profile.peak_bytes)),
               staging > 0 ? "and " + BytesText(staging) + " on the host" : "in matrices and workspaces") +
-         "</div>\n";
+         "</div>\n<p>The device is idle whenever none of its operations runs: while the program starts, reads data or "
+         "falls behind. The trace shows when.</p>\n";
 }
 
 std::string ByFunction(const Report& report) {
@@ -83,18 +84,16 @@ std::string ByFunction(const Report& report) {
              Giga(function.bytes, function.seconds), Giga(function.flops, function.seconds),
              share > 0 ? fmt::format("{:.0f}%", 100 * share) : kNothing});
   }
-  return Section("Time by function", BoundKeys() + "Shares are of the time that the device was busy.",
+  return Section("Time by function", BoundKeys() + "Shares are of the busy time. Data in a cache can pass the ceiling.",
                  Table({"Function", "", "Time", "Share", "Calls", "Each", "GB/s", "GFLOP/s", "Of ceiling"}, rows));
 }
 
 /// The names of the inner scopes, which become columns. Any beyond the colours show only in the totals.
-std::vector<std::string> PartNames(const std::vector<ScopeProfile>& scopes) {
+std::vector<std::string> PartNames(const Profile& profile) {
   std::vector<std::string> names;
-  for (const ScopeProfile& scope : scopes) {
-    for (const FunctionProfile& part : scope.parts) {
-      const bool is_new = !part.name.empty() && std::ranges::find(names, part.name) == names.end();
-      if (is_new && names.size() < kPageColours) names.push_back(part.name);
-    }
+  for (const auto& [scope, function] : profile.operations) {
+    const bool is_new = scope.size() > 1 && std::ranges::find(names, scope[1]) == names.end();
+    if (is_new && names.size() < kPageColours) names.push_back(scope[1]);
   }
   return names;
 }
@@ -102,7 +101,7 @@ std::vector<std::string> PartNames(const std::vector<ScopeProfile>& scopes) {
 std::string ByScope(const Report& report) {
   const std::vector<ScopeProfile> scopes = report.profile.Scopes();
   if (scopes.empty() || scopes.front().total.name.empty()) return "";
-  const std::vector<std::string> names = PartNames(scopes);
+  const std::vector<std::string> names = PartNames(report.profile);
   const auto colour = [](size_t column) { return fmt::format("c{}", column); };
   const double busy = report.profile.Total().seconds;
   double longest = 0;

@@ -15,7 +15,7 @@ namespace {
 
 constexpr double kWidth = 1000;
 constexpr double kHeight = 520;
-constexpr size_t kMostLabels = 14;
+constexpr size_t kMostLabels = 20;
 
 struct Box {
   double left;
@@ -88,7 +88,7 @@ std::string Grid(const Axis& x, const Axis& y) {
          Text("axis middle", 12, std::midpoint(kPlot.top, kPlot.bottom), "GFLOP/s", -90);
 }
 
-/// Adds the room that its captions take to `taken`.
+/// Adds the room that it and its captions take to `taken`.
 std::string Roof(const Axis& x, const Axis& y, const Ceilings& ceilings, std::vector<Box>& taken) {
   const double first = std::max(x.Ticks().front(), y.Ticks().front() / ceilings.bytes_per_second);
   const double foot_x = x.Pixel(first);
@@ -101,6 +101,12 @@ std::string Roof(const Axis& x, const Axis& y, const Ceilings& ceilings, std::ve
   taken.push_back({caption_x - 55, caption_y - 35, caption_x + 55, caption_y + 25});
   taken.push_back({kPlot.right - 170, ridge_y - 22, kPlot.right, ridge_y + 2});
   taken.push_back({ridge_x, ridge_y - 2, kPlot.right, ridge_y + 2});
+  constexpr int kSlopePoints = 100;
+  for (int point = 0; point < kSlopePoints; ++point) {
+    const double along_x = std::lerp(foot_x, ridge_x, 1.0 * point / kSlopePoints);
+    const double along_y = std::lerp(foot_y, ridge_y, 1.0 * point / kSlopePoints);
+    taken.push_back({along_x - 1, along_y - 1, along_x + 1, along_y + 1});
+  }
   return Line("roof", foot_x, foot_y, ridge_x, ridge_y) + Line("roof", ridge_x, ridge_y, kPlot.right, ridge_y) +
          Text("axis middle", caption_x, caption_y, fmt::format("copy: {:.1f} GB/s", 1e-9 * ceilings.bytes_per_second),
               degrees) +
