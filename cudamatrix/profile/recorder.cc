@@ -167,8 +167,7 @@ void Recorder::AbandonOperation() {
   begin_.reset();
 }
 
-CallList Recorder::List(const std::function<void()>& work, bool with_marks) {
-  CallList list;
+void Recorder::List(const std::function<void()>& work, bool with_marks, CallList& list) {
   if (with_marks) list.marks.push_back(stopwatch_.Mark());
   listing_ = &list;
   try {
@@ -178,7 +177,6 @@ CallList Recorder::List(const std::function<void()>& work, bool with_marks) {
     throw;
   }
   listing_ = nullptr;
-  return list;
 }
 
 void Recorder::CountRun(const std::shared_ptr<GraphRecord>& record) {
@@ -192,7 +190,8 @@ void Recorder::CountRun(const std::shared_ptr<GraphRecord>& record) {
 
 void Recorder::RunFirst(const std::shared_ptr<GraphRecord>& record, const std::function<void()>& work) {
   std::unique_ptr<Event> begin = stopwatch_.Mark();
-  const auto list = std::make_shared<CallList>(List(work, /*with_marks=*/true));
+  const auto list = std::make_shared<CallList>();
+  List(work, /*with_marks=*/true, *list);
   record->list.calls = list->calls;
   CountRun(record);
   EndLap(std::move(begin), [this, list, &tally = record->tally](const Stopwatch::Lap& lap) {
@@ -217,7 +216,7 @@ void Recorder::Replay(const std::shared_ptr<GraphRecord>& record, const std::fun
   }
 
   const bool cold = !graph;
-  if (cold) graph = device_.Capture([&] { List(work, /*with_marks=*/false); });
+  if (CallList known; cold) graph = device_.Capture([&] { List(work, /*with_marks=*/false, known); });
   std::unique_ptr<Event> begin = ShouldTime(tally.whole, tally.runs) ? stopwatch_.Mark() : nullptr;
   LaunchInRange(device_, graph);
   if (begin) EndSample(std::move(begin), tally.whole, tally.runs, cold, kGraph, std::ssize(tally.operations));
@@ -225,8 +224,8 @@ void Recorder::Replay(const std::shared_ptr<GraphRecord>& record, const std::fun
 
 void Recorder::CaptureMarked(GraphRecord& record, const std::function<void()>& work) {
   if (record.marked_graph) return;
-  CallList list;
-  std::function<void()> graph = device_.Capture([&] { list = List(work, /*with_marks=*/true); });
+  CallList list;  // Its events must outlast the capture, even if that fails.
+  std::function<void()> graph = device_.Capture([&] { List(work, /*with_marks=*/true, list); });
   if (record.tally.runs > 0 && list.calls.size() != record.tally.operations.size()) {
     throw Error("Replayer: its work did not launch the same operations every time");
   }

@@ -78,7 +78,7 @@ class Recorder {
                  int64_t number);
 
   /// Runs `work`, perhaps under capture, and lists its operations instead of counting them.
-  CallList List(const std::function<void()>& work, bool with_marks);
+  void List(const std::function<void()>& work, bool with_marks, CallList& list);
   void CountRun(const std::shared_ptr<GraphRecord>& record);
   void CaptureMarked(GraphRecord& record, const std::function<void()>& work);
   void ReplayMarked(GraphRecord& record);
