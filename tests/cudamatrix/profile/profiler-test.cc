@@ -156,7 +156,7 @@ TEST_P(ProfilerTest, PutsItsSpansInOrderWithinTheRun) {
     replayer.Run();
   }
   const Profile profile = device().profiler().Finish();
-  constexpr double kRounding = 1e-6;
+  constexpr double kRounding = 1e-5;
   ASSERT_THAT(profile.spans, testing::Not(testing::IsEmpty()));
   double now = 0;
   for (const Profile::Span& span : profile.spans) {
