@@ -7,3 +7,32 @@ set_target_properties(senone PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS senone)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/senone)
 install(DIRECTORY egs DESTINATION ${CMAKE_INSTALL_DATADIR}/senone USE_SOURCE_PERMISSIONS PATTERN work EXCLUDE)
+
+# cudamatrix, for find_package(Senone). Its headers get a folder of their own because Kaldi's have the same names.
+include(CMakePackageConfigHelpers)
+set(header_dir ${CMAKE_INSTALL_INCLUDEDIR}/senone)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Senone)
+
+# Users compile the launchers with their own functors, so they need the launchers' flags.
+list(JOIN launcher_host_flags "," joined_launcher_host_flags)
+set(user_cuda_flags ${launcher_cuda_flags} -Xcompiler=${joined_launcher_host_flags})
+foreach(flag IN LISTS launcher_host_flags)
+  target_compile_options(senone_cudamatrix INTERFACE $<INSTALL_INTERFACE:$<$<COMPILE_LANGUAGE:CXX>:${flag}>>)
+endforeach()
+foreach(flag IN LISTS user_cuda_flags)
+  target_compile_options(senone_cudamatrix INTERFACE $<INSTALL_INTERFACE:$<$<COMPILE_LANGUAGE:CUDA>:${flag}>>)
+endforeach()
+target_compile_features(senone_cudamatrix INTERFACE $<INSTALL_INTERFACE:cxx_std_20>)
+target_link_options(senone_cudamatrix INTERFACE $<INSTALL_INTERFACE:$<HOST_LINK:-fopenmp>>)
+set_target_properties(senone_cudamatrix PROPERTIES EXPORT_NAME cudamatrix)
+
+install(TARGETS senone_cudamatrix EXPORT SenoneTargets COMPONENT cudamatrix INCLUDES DESTINATION ${header_dir})
+# The headers in cuda/ are the back end's own, and the only ones that g++ cannot compile alone.
+install(DIRECTORY cudamatrix DESTINATION ${header_dir} COMPONENT cudamatrix
+        FILES_MATCHING PATTERN *.h PATTERN *.cuh PATTERN cuda EXCLUDE)
+install(EXPORT SenoneTargets NAMESPACE Senone:: DESTINATION ${package_dir} COMPONENT cudamatrix)
+configure_file(cmake/SenoneConfig.cmake.in package/SenoneConfig.cmake @ONLY)
+write_basic_package_version_file(package/SenoneConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/OpenBlas.cmake ${PROJECT_BINARY_DIR}/package/SenoneConfig.cmake
+              ${PROJECT_BINARY_DIR}/package/SenoneConfigVersion.cmake
+        DESTINATION ${package_dir} COMPONENT cudamatrix)

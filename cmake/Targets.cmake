@@ -7,7 +7,7 @@ find_package(PkgConfig REQUIRED)
 function(senone_library name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
   add_library(senone_${name} STATIC ${sources})
-  target_include_directories(senone_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_include_directories(senone_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(senone_${name} PUBLIC fmt::fmt ${ARGN})
 endfunction()
 

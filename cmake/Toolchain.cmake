@@ -30,8 +30,10 @@ endif()
 message(STATUS "GPU back end: ${SENONE_HAS_CUDA}")
 
 # The two -fno flags let loops with comparisons and square roots vectorise; unlike -ffast-math they change no result.
-set(host_flags -Wall -Wextra -Wshadow -fopenmp -fno-trapping-math -fno-math-errno)
-set(cuda_flags -std=c++20 --expt-relaxed-constexpr)
+set(launcher_host_flags -fopenmp -fno-trapping-math -fno-math-errno)
+set(launcher_cuda_flags -std=c++20 --expt-relaxed-constexpr)
+set(host_flags -Wall -Wextra -Wshadow ${launcher_host_flags})
+set(cuda_flags ${launcher_cuda_flags})
 if(SENONE_WERROR)
   list(APPEND host_flags -Werror)
   list(APPEND cuda_flags --Werror=all-warnings)

@@ -1,5 +1,4 @@
-# The OpenMP build of OpenBLAS shares our threads; any other would fight them for the cores.
-find_library(OPENBLAS_LIBRARY openblas PATH_SUFFIXES openblas-openmp REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/OpenBlas.cmake)
 find_path(OPENBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas-openmp openblas REQUIRED)
 
 senone_library(cudamatrix .)
@@ -8,7 +7,7 @@ target_sources(senone_cudamatrix PRIVATE cpu/cpu-device.cc cpu/cpu-random.cc cpu
 senone_kernels(senone_cudamatrix ops/elementwise.cc ops/rearrange.cc ops/reductions.cc ops/searches.cc
                                  ops/vector-products.cc)
 target_include_directories(senone_cudamatrix SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR})
-target_link_libraries(senone_cudamatrix PRIVATE ${OPENBLAS_LIBRARY})
+target_link_libraries(senone_cudamatrix PRIVATE Senone::OpenBLAS)
 
 find_path(LAPACK_INCLUDE_DIR lapack.h REQUIRED)  # Only the declarations: OpenBLAS holds the routines.
 target_include_directories(senone_cudamatrix SYSTEM PRIVATE ${LAPACK_INCLUDE_DIR})
