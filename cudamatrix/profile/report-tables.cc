@@ -31,7 +31,7 @@ std::string ReportTables(const Report& report) {
     for (const ScopeProfile& scope : scopes) text += Line(ScopeText(scope.total.name), scope.total, total.seconds);
   }
 
-  text += "\n";
+  text += '\n';
   for (const FunctionProfile& copies : profile.Copies()) {
     if (copies.calls == 0) continue;
     text += fmt::format("copies:       {} {}, {} in {}\n", copies.calls, copies.name, BytesText(copies.bytes),
