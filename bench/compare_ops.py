@@ -162,7 +162,9 @@ def main() -> None:
     family_of = {op: family for family in families for op in family(torch.rand, 24, 24)}
 
     results = [json.loads(line) for line in sys.stdin]
-    print(f"{'operation':<24} {'type':<8} {'shape':<7} {'Senone us':>11} {'PyTorch us':>11} {'ratio':>7} {'ceiling':>8}")
+    print(
+        f"{'operation':<24} {'type':<8} {'shape':<7} {'Senone us':>11} {'PyTorch us':>11} {'ratio':>7} {'ceiling':>8}"
+    )
     with torch.inference_mode():
         for (family, dtype, rows, cols), group in itertools.groupby(
             results, key=lambda r: (family_of[r["op"]], r["type"], r["rows"], r["cols"])

@@ -42,8 +42,12 @@ void CommandLine::Positional(const std::string& name, std::string* variable, con
   positionals_.push_back({name, help, [variable](const std::string& text) { *variable = text; }});
 }
 
-void CommandLine::Positional(const std::string& name, std::optional<std::string>* variable, const std::string& help) {
-  positionals_.push_back({name, help, [variable](const std::string& text) { *variable = text; }, /*required=*/false});
+void CommandLine::Positional(const std::string& name, std::optional<std::vector<std::string>>* variable,
+                             const std::string& help) {
+  const auto append = [variable](const std::string& text) {
+    (*variable ? **variable : variable->emplace()).push_back(text);
+  };
+  positionals_.push_back({name, help, append, /*required=*/false, /*repeats=*/true});
 }
 
 void CommandLine::Positional(const std::string& name, std::vector<std::string>* variable, const std::string& help) {

@@ -63,8 +63,8 @@ class CommandLine {
   /// A required argument. Arguments are filled in the order of these calls.
   void Positional(const std::string& name, std::string* variable, const std::string& help);
 
-  /// An argument that may be left out. It follows the required ones.
-  void Positional(const std::string& name, std::optional<std::string>* variable, const std::string& help);
+  /// All the remaining arguments, if there are any.
+  void Positional(const std::string& name, std::optional<std::vector<std::string>>* variable, const std::string& help);
 
   /// All the remaining arguments, of which there must be at least one.
   void Positional(const std::string& name, std::vector<std::string>* variable, const std::string& help);

@@ -10,5 +10,6 @@ void BenchCommand(CommandLine& command_line);
 void ScoreCommand(CommandLine& command_line);
 void TrainCommand(CommandLine& command_line);
 void TranscribeCommand(CommandLine& command_line);
+void TuneCommand(CommandLine& command_line);
 
 }  // namespace senone

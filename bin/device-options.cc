@@ -2,13 +2,23 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
+
+#include "cudamatrix/tuning/tuning-database.h"
 #include "nnet/parameters.h"
 
 namespace senone {
 
+void ReportIgnoredTuning(const std::string& path, const std::string& reason) {
+  fmt::print(stderr, "ignored the tuning file {}: {}\n", path, reason);
+}
+
 DeviceOptions::DeviceOptions(CommandLine& command_line) : command_(command_line.Text()) {
   command_line.Option("device", "DEVICE", &device_name_, "auto, cpu, cuda or cuda:N");
   command_line.Option("precision", "TYPE", &precision_name_, "bf16, float32, or auto for bf16 on a GPU that has it");
+  if (const char* path = std::getenv("SENONE_TUNING")) tuning_ = path;
+  command_line.Option("tuning", "FILE", &tuning_,
+                      "from 'senone tune', or none for no database; $SENONE_TUNING sets it too");
   command_line.Flag("profile", &profile_, "print the device's time by function and by layer");
   command_line.Option("profile-out", "DIR", &profile_out_, "--profile, and write a web page, JSON and a trace in DIR");
 }
@@ -32,6 +42,16 @@ void DeviceOptions::Open() {
   device_ = &choice.device;
   fmt::print(stderr, "device:       {}{}\n", device_->properties().name,
              choice.why_not_gpu.empty() ? "" : " (no GPU: " + choice.why_not_gpu + ")");
+  ApplyTuning();
+}
+
+void DeviceOptions::ApplyTuning() {
+  if (tuning_ == "none") return device_->tuner().Clear();
+  try {
+    if (!tuning_.empty()) device_->tuner().Use(TuningDatabase::Read(tuning_));
+  } catch (const Error& error) {
+    ReportIgnoredTuning(tuning_, error.what());
+  }
 }
 
 void DeviceOptions::ReportProfile(std::string_view name, ElementType precision) {

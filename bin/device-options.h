@@ -11,7 +11,9 @@
 
 namespace senone {
 
-/// --device, --precision, --profile and --profile-out, which every command that computes takes.
+void ReportIgnoredTuning(const std::string& path, const std::string& reason);
+
+/// --device, --precision, --tuning, --profile and --profile-out, which every command that computes takes.
 class DeviceOptions {
  public:
   using Work = std::function<void(Device&, ElementType)>;
@@ -27,11 +29,13 @@ class DeviceOptions {
 
  private:
   void Open();
+  void ApplyTuning();
   void ReportProfile(std::string_view name, ElementType precision);
 
   std::string command_;
   std::string device_name_ = "auto";
   std::string precision_name_ = "auto";
+  std::string tuning_;
   bool profile_ = false;
   std::optional<std::string> profile_out_;
 

@@ -28,7 +28,8 @@ constexpr std::array kCommands = {
     Command{"train", "train a recogniser on a Kaldi data directory", TrainCommand},
     Command{"transcribe", "turn audio into words", TranscribeCommand},
     Command{"score", "word error rate of transcripts against references", ScoreCommand},
-    Command{"bench", "time training steps on the reference workloads", BenchCommand},
+    Command{"bench", "time training steps or single operations", BenchCommand},
+    Command{"tune", "find the fastest kernels for a model on this machine", TuneCommand},
 };
 
 void PrintOverview() {

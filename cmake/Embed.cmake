@@ -19,3 +19,17 @@ std::vector<NetworkFile> @function@() { return {
 ]])
   target_sources(${target} PRIVATE ${source})
 endfunction()
+
+# senone_embed_text(TARGET FUNCTION FILE): compiles FILE into TARGET, as `std::string_view senone::FUNCTION()`.
+function(senone_embed_text target function path)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} text)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${function}.cc)
+  file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
+#include <string_view>
+namespace senone {
+std::string_view @function@() { return R"text(@text@)text"; }
+}
+]])
+  target_sources(${target} PRIVATE ${source})
+endfunction()

@@ -2,8 +2,8 @@ include(${PROJECT_SOURCE_DIR}/cmake/OpenBlas.cmake)
 find_path(OPENBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas-openmp openblas REQUIRED)
 
 senone_library(cudamatrix .)
-target_sources(senone_cudamatrix PRIVATE cpu/cpu-device.cc cpu/cpu-random.cc cpu/parallel.cc launch/gpu-shapes.cc
-                                         ops/arguments.cc ops/copy.cc ops/products.cc)
+target_sources(senone_cudamatrix PRIVATE cpu/cpu-device.cc cpu/cpu-random.cc cpu/parallel.cc cpu/cpu-identity.cc
+                                         launch/gpu-shapes.cc ops/arguments.cc ops/copy.cc ops/products.cc)
 senone_kernels(senone_cudamatrix ops/elementwise.cc ops/rearrange.cc ops/reductions.cc ops/searches.cc
                                  ops/vector-products.cc)
 target_include_directories(senone_cudamatrix SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR})
@@ -17,7 +17,8 @@ senone_kernels(senone_cudamatrix packed/covariance.cc packed/packed-copy.cc pack
   packed/packed-products.cc)
 find_package(nlohmann_json REQUIRED)
 file(GLOB profile_sources CONFIGURE_DEPENDS profile/*.cc)
-target_sources(senone_cudamatrix PRIVATE ${profile_sources})
+target_sources(senone_cudamatrix PRIVATE ${profile_sources} tuning/tuner.cc tuning/tuning-database.cc)
+senone_embed_text(senone_cudamatrix ShippedTuningJson tuning/shipped.json)
 # It is all headers, so the installed library does not need it.
 target_link_libraries(senone_cudamatrix PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 

@@ -18,3 +18,4 @@
 #include "cudamatrix/packed/packed-copy.h"
 #include "cudamatrix/packed/packed-ops.h"
 #include "cudamatrix/packed/packed-products.h"
+#include "cudamatrix/tuning/tuning-database.h"

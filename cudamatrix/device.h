@@ -10,6 +10,7 @@
 
 #include "cudamatrix/memory-pool.h"
 #include "cudamatrix/profiler.h"
+#include "cudamatrix/tuning/tuner.h"
 #include "cudamatrix/views.h"
 
 namespace senone {
@@ -79,6 +80,7 @@ class Device {
 
   const Properties& properties() const { return properties_; }
   Profiler& profiler() { return profiler_; }
+  Tuner& tuner() { return tuner_; }
 
   /// Every operation goes through here, which is the profiler's only hook.
   template <class Work>
@@ -110,11 +112,12 @@ class Device {
   virtual Solver& solver() = 0;
 
  protected:
-  explicit Device(Properties properties) : properties_(std::move(properties)), profiler_(*this) {}
+  explicit Device(Properties properties) : properties_(std::move(properties)), profiler_(*this), tuner_(*this) {}
 
  private:
   Properties properties_;
   Profiler profiler_;
+  Tuner tuner_;
   std::vector<MemoryPool::Block> workspaces_;
 };
 

@@ -23,5 +23,5 @@ senone_embed(senone_model Presets model/presets)
 senone_library(decoding decoding senone_model senone_corpus)
 senone_library(training training senone_decoding senone_scoring)
 
-senone_library(bench bench senone_nnet)
+senone_library(bench bench senone_training)
 senone_embed(senone_bench BenchNetworks bench/networks)

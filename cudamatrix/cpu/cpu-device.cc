@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "cudamatrix/cpu/cpu-identity.h"
 #include "cudamatrix/cpu/cpu-random.h"
 #include "cudamatrix/cpu/lapack-solver.h"
 #include "cudamatrix/cpu/parallel.h"
@@ -66,7 +67,9 @@ void Convert(MatrixView<From> from, MatrixView<To> to) {
 class CpuDevice final : public Device {
  public:
   CpuDevice()
-      : Device({.name = fmt::format("CPU, {} threads", omp_get_max_threads()), .processors = omp_get_max_threads()}) {}
+      : Device({.name = fmt::format("CPU, {} threads", omp_get_max_threads()), .processors = omp_get_max_threads()}) {
+    tuner().Identify(CpuIdentity(properties().processors));
+  }
 
   MemoryPool& Memory() override { return memory_; }
   MemoryPool& StagingMemory() override { return memory_; }

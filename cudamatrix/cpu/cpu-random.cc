@@ -30,7 +30,7 @@ struct RandomBits : ComputedOperand {
 template <class Real>
 void Fill(const RandomDraw& draw, MatrixView<Real> x) {
   const auto run = [&](const auto& op) {
-    detail::SweepOnCpu<float, 0>(Over(x), op, detail::NoFinish{}, Out(x),
+    detail::SweepOnCpu<float, 0>("CuRand", Over(x), op, detail::NoFinish{}, Out(x),
                                  RandomBits{{}, SplitMix(SplitMix(0, draw.seed), draw.number)});
   };
   const auto probability = static_cast<Real>(draw.probability);

@@ -11,6 +11,15 @@ namespace {
 
 constexpr size_t kWorkspaceBytes = size_t{32} << 20U;  // What cuBLAS recommends for Hopper.
 
+constexpr int kCandidates = 12;
+
+/// Such as "gemm-tn-wide-add": a is transposed, the result is float for bf16 operands, and beta is not 0.
+std::string KernelName(const Product& p) {
+  std::string name = "gemm-";
+  name.append(p.transpose_a ? "t" : "n").append(p.transpose_b ? "t" : "n");
+  return name.append(p.a.type() == p.c.type() ? "" : "-wide").append(p.beta == 0 ? "" : "-add");
+}
+
 cudaDataType_t CudaType(ElementType type) {
   if (type == ElementType::kBf16) return CUDA_R_16BF;
   return type == ElementType::kFloat ? CUDA_R_32F : CUDA_R_64F;
@@ -25,15 +34,15 @@ uint32_t Alignment(ConstTensorView view) {
 
 }  // namespace
 
-CublasProducts::CublasProducts(cudaStream_t stream, MemoryPool& memory)
-    : stream_(stream), workspace_(memory.Allocate(kWorkspaceBytes)) {
+CublasProducts::CublasProducts(cudaStream_t stream, MemoryPool& memory, Tuner& tuner)
+    : stream_(stream), tuner_(tuner), workspace_(memory.Allocate(kWorkspaceBytes)) {
   if (const cublasStatus_t status = cublasLtCreate(&handle_); status != CUBLAS_STATUS_SUCCESS) {
     throw Error(fmt::format("starting cuBLAS: {}", cublasLtGetStatusString(status)));
   }
 }
 
 // cuBLAS is column-major, and to it our matrices are their transposes. So it computes c' = op(b)' op(a)', b first.
-CublasProducts::Plan CublasProducts::MakePlan(const Product& p) const {
+CublasProducts::Plan CublasProducts::MakePlan(const Product& p, int candidates) const {
   Plan plan;
   const bool is_double = p.a.type() == ElementType::kDouble;
   cublasLtMatmulDesc_t operation = nullptr;
@@ -72,32 +81,62 @@ CublasProducts::Plan CublasProducts::MakePlan(const Product& p) const {
   prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, Alignment(p.c));
   prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, Alignment(p.c));
 
-  cublasLtMatmulHeuristicResult_t best{};
+  std::vector<cublasLtMatmulHeuristicResult_t> proposals(candidates);
   int found = 0;
   Check(cublasLtMatmulAlgoGetHeuristic(handle_, operation, plan.layouts[0].get(), plan.layouts[1].get(),
-                                       plan.layouts[2].get(), plan.layouts[2].get(), preference, 1, &best, &found),
+                                       plan.layouts[2].get(), plan.layouts[2].get(), preference, candidates,
+                                       proposals.data(), &found),
         p);
   if (found == 0) Check(CUBLAS_STATUS_NOT_SUPPORTED, p);
-  plan.algorithm = best.algo;
+  for (int i = 0; i < found; ++i)
+    plan.settings.push_back(SettingsOf(plan.algorithms.emplace_back(proposals[i].algo), p));
   return plan;
 }
 
+KernelSettings CublasProducts::SettingsOf(const cublasLtMatmulAlgo_t& algorithm, const Product& p) const {
+  KernelSettings settings;
+  const auto add = [&](cublasLtMatmulAlgoConfigAttributes_t which, auto value) {
+    size_t written = 0;
+    Check(cublasLtMatmulAlgoConfigGetAttribute(&algorithm, which, &value, sizeof value, &written), p);
+    settings.push_back(value);
+  };
+  for (const auto which : {CUBLASLT_ALGO_CONFIG_ID, CUBLASLT_ALGO_CONFIG_TILE_ID, CUBLASLT_ALGO_CONFIG_STAGES_ID,
+                           CUBLASLT_ALGO_CONFIG_SPLITK_NUM, CUBLASLT_ALGO_CONFIG_REDUCTION_SCHEME,
+                           CUBLASLT_ALGO_CONFIG_CTA_SWIZZLING, CUBLASLT_ALGO_CONFIG_CUSTOM_OPTION}) {
+    add(which, int32_t{});
+  }
+  for (const auto which : {CUBLASLT_ALGO_CONFIG_INNER_SHAPE_ID, CUBLASLT_ALGO_CONFIG_CLUSTER_SHAPE_ID})
+    add(which, uint16_t{});
+  return settings;
+}
+
+std::string CublasProducts::Version() const {
+  const size_t version = cublasLtGetVersion();
+  return fmt::format("{}.{}", version / 10000, version / 100 % 100);
+}
+
 void CublasProducts::Multiply(const Product& p) {
-  const Key key{p.c.rows(),         p.c.cols(),     p.InnerDim(),   p.a.stride(),   p.b.stride(),
-                p.c.stride(),       Alignment(p.a), Alignment(p.b), Alignment(p.c), SizeOf(p.a.type()),
-                SizeOf(p.c.type()), p.transpose_a,  p.transpose_b};
+  const std::string kernel = KernelName(p);
+  const TunableLaunch launch{kernel, p.a.type(), p.c.rows(), p.c.cols(), p.InnerDim()};
+  const int candidates = tuner_.MayDepart(launch) ? kCandidates : 1;
+  const Key key{candidates,         p.c.rows(),         p.c.cols(),     p.InnerDim(),   p.a.stride(),
+                p.b.stride(),       p.c.stride(),       Alignment(p.a), Alignment(p.b), Alignment(p.c),
+                SizeOf(p.a.type()), SizeOf(p.c.type()), p.transpose_a,  p.transpose_b};
   auto known = plans_.find(key);
-  if (known == plans_.end()) known = plans_.emplace(key, MakePlan(p)).first;
+  if (known == plans_.end()) known = plans_.emplace(key, MakePlan(p, candidates)).first;
   const Plan& plan = known->second;
+  const Tuner::Choice choice = tuner_.Choose(launch, plan.settings);
 
   const auto run = [&](auto alpha, auto beta) {
     Check(cublasLtMatmul(handle_, plan.operation.get(), &alpha, p.b.data(), plan.layouts[0].get(), p.a.data(),
                          plan.layouts[1].get(), &beta, p.c.data(), plan.layouts[2].get(), p.c.data(),
-                         plan.layouts[2].get(), &plan.algorithm, workspace_.get(), kWorkspaceBytes, stream_),
+                         plan.layouts[2].get(), &plan.algorithms[choice.index()], workspace_.get(), kWorkspaceBytes,
+                         stream_),
           p);
   };
-  if (p.a.type() == ElementType::kDouble) return run(p.alpha, p.beta);
-  run(static_cast<float>(p.alpha), static_cast<float>(p.beta));
+  p.a.type() == ElementType::kDouble ? run(p.alpha, p.beta)
+                                     : run(static_cast<float>(p.alpha), static_cast<float>(p.beta));
+  choice.Done();
 }
 
 void CublasProducts::Check(cublasStatus_t status, const Product& p) const {

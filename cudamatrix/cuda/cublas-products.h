@@ -8,30 +8,38 @@
 
 #include "cudamatrix/cuda/cuda-support.h"
 #include "cudamatrix/device.h"
+#include "cudamatrix/tuning/tuning-database.h"
 
 namespace senone {
 
-/// Matrix products on cuBLASLt. Each shape's algorithm is chosen once, by rule and not by timing, so runs repeat.
+/// Matrix products on cuBLASLt. The tuner picks among the algorithms that cuBLASLt proposes for a shape.
 class CublasProducts {
  public:
-  CublasProducts(cudaStream_t stream, MemoryPool& memory);
+  CublasProducts(cudaStream_t stream, MemoryPool& memory, Tuner& tuner);
   void Multiply(const Product& product);
+  /// Such as "13.0".
+  std::string Version() const;
 
  private:
   struct Plan {
     std::shared_ptr<cublasLtMatmulDescOpaque_t> operation;
     std::array<std::shared_ptr<cublasLtMatrixLayoutOpaque_t>, 3> layouts;
-    cublasLtMatmulAlgo_t algorithm{};
+    /// Best first, by cuBLASLt's estimate.
+    std::vector<cublasLtMatmulAlgo_t> algorithms;
+    std::vector<KernelSettings> settings;
   };
-  using Key = std::array<int64_t, 13>;
+  using Key = std::array<int64_t, 14>;
 
-  Plan MakePlan(const Product& product) const;
+  Plan MakePlan(const Product& product, int candidates) const;
+  KernelSettings SettingsOf(const cublasLtMatmulAlgo_t& algorithm, const Product& product) const;
   void Check(cublasStatus_t status, const Product& product) const;
 
   CudaLibrary library_{"cublasLt", CUBLAS_VER_MAJOR};
   SENONE_CUDA_IMPORT(library_, cublasLtCreate);
   SENONE_CUDA_IMPORT(library_, cublasLtGetStatusString);
+  SENONE_CUDA_IMPORT(library_, cublasLtGetVersion);
   SENONE_CUDA_IMPORT(library_, cublasLtMatmul);
+  SENONE_CUDA_IMPORT(library_, cublasLtMatmulAlgoConfigGetAttribute);
   SENONE_CUDA_IMPORT(library_, cublasLtMatmulAlgoGetHeuristic);
   SENONE_CUDA_IMPORT(library_, cublasLtMatmulDescCreate);
   SENONE_CUDA_IMPORT(library_, cublasLtMatmulDescDestroy);
@@ -43,6 +51,7 @@ class CublasProducts {
   SENONE_CUDA_IMPORT(library_, cublasLtMatrixLayoutDestroy);
 
   cudaStream_t stream_;
+  Tuner& tuner_;
   cublasLtHandle_t handle_ = nullptr;
   MemoryPool::Block workspace_;
   std::map<Key, Plan> plans_;

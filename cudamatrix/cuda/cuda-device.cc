@@ -98,7 +98,16 @@ Device::Properties OpenGpu(int index) {
 
 class CudaDevice final : public Device {
  public:
-  explicit CudaDevice(int index) : Device(OpenGpu(index)), index_(index) {}
+  explicit CudaDevice(int index) : Device(OpenGpu(index)), index_(index) {
+    const auto attribute = [&](cudaDeviceAttr which) {
+      int value = 0;
+      CheckCuda(cudaDeviceGetAttribute(&value, which, index), "opening the GPU");
+      return value;
+    };
+    const std::string architecture = fmt::format("sm_{}{}", attribute(cudaDevAttrComputeCapabilityMajor),
+                                                 attribute(cudaDevAttrComputeCapabilityMinor));
+    tuner().Identify({"NVIDIA", architecture, properties().name, products_.Version()});
+  }
 
   int index() const { return index_; }
 
@@ -152,7 +161,7 @@ class CudaDevice final : public Device {
   MemoryPool staging_{"the host (page-locked)",
                       [this](size_t bytes) { return AllocateWith(cudaMallocHost, index_, bytes); }, cudaFreeHost};
   // Loaded with the device, so that "auto" can still fall back to the CPU when cuBLAS is missing.
-  CublasProducts products_{stream_, memory_};
+  CublasProducts products_{stream_, memory_, tuner()};
   std::unique_ptr<Solver> solver_ = NewCudaSolver(*this);
 };
 

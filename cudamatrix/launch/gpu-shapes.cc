@@ -29,10 +29,20 @@ int64_t RowWays(const SweepWork& work, int64_t resident_threads) {
 
 }  // namespace
 
-SweepShape ShapeOfSweep(const SweepWork& work, int64_t resident_blocks) {
+std::span<const std::vector<int32_t>> GpuSumShapes() {
+  static const std::vector<std::vector<int32_t>> kShapes{{8, 100},  {8, 50},  {8, 25},   {4, 100}, {4, 50},
+                                                         {16, 100}, {16, 50}, {32, 100}, {32, 50}};
+  return kShapes;
+}
+
+SweepShape ShapeOfSweep(const SweepWork& work, int64_t resident_blocks, const std::vector<int32_t>& settings) {
+  resident_blocks = CeilDiv(resident_blocks * settings[1], 100);
   const int64_t ways = std::max<int64_t>(RowWays(work, resident_blocks * kBlockThreads), 1);
-  const int64_t widest = work.narrow ? 8 : kWarp;
-  int64_t width = work.groups <= kWarp ? work.groups : RoundUp(CeilDiv(work.groups, CeilDiv(work.groups, widest)), 8);
+  const int64_t widest = work.narrow ? settings[0] : kWarp;
+  // Tiles are of even size, and start on whole sectors of memory. A row that would leave one ragged stays whole.
+  const bool whole = work.groups <= widest || (work.groups <= kWarp && work.groups % widest != 0);
+  int64_t width =
+      whole ? work.groups : RoundUp(CeilDiv(work.groups, CeilDiv(work.groups, widest)), Min<int64_t>(widest, 8));
   int64_t height = kBlockThreads / width;
   int64_t depth = 1;
   int64_t parts = 1;

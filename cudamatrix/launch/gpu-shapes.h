@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <vector>
 
 // How the GPU's launchers divide their work among blocks and threads. Only the shape and the card decide, so sums are
 // always added in the same order.
@@ -31,8 +33,11 @@ struct SweepShape {
   unsigned segment_blocks;
 };
 
-/// Sums have several parts only where all blocks are resident at once.
-SweepShape ShapeOfSweep(const SweepWork& work, int64_t resident_blocks);
+/// A narrow block's groups, and the percentage of the resident blocks to fill.
+std::span<const std::vector<int32_t>> GpuSumShapes();
+
+/// `settings` is one of GpuSumShapes. Sums have several parts only where all blocks are resident at once.
+SweepShape ShapeOfSweep(const SweepWork& work, int64_t resident_blocks, const std::vector<int32_t>& settings);
 
 struct RowSumShape {
   /// A block's threads along one row: a power of two.

@@ -10,6 +10,12 @@
 
 namespace senone::detail {
 
+/// A tile's columns, and how many tasks are enough.
+inline std::span<const std::vector<int32_t>> CpuSumShapes() {
+  static const std::vector<std::vector<int32_t>> kShapes{{2048, 64}, {2048, 16}, {2048, 256}, {256, 64}};
+  return kShapes;
+}
+
 /// The running sums of a row of columns, as one more operand.
 template <class Real, int kSums>
 struct CpuSumRow {
@@ -58,25 +64,28 @@ void FinishOnCpu(const Domain& domain, const PartialSums<Real, kSums>& sums, con
 }
 
 template <class Real, int kSums, class Op, class Finish, class... Operands>
-void SweepOnCpu(Domain domain, const Op& op, [[maybe_unused]] const Finish& finish, const Operands&... operands) {
+void SweepOnCpu(const char* name, Domain domain, const Op& op, [[maybe_unused]] const Finish& finish,
+                const Operands&... operands) {
   if (kSums == 0 && domain.IsPlain() && (operands.Flattens() && ...)) domain = {domain.device, 1, domain.Cells()};
+  const Tuner::Choice choice =
+      kSums > 0 ? ChooseSumShape<Real, Operands...>(name, domain, CpuSumShapes()) : Tuner::Choice(0);
+  const std::vector<int32_t>& settings = CpuSumShapes()[choice.index()];
   // A tile's sums and per-column values stay in the first-level cache, as do the lines that a transposed one touches.
-  constexpr int64_t kTileCols = (Operands::kCrossesRows || ...) ? 32 : 2048;
+  const int64_t tile_cols = (Operands::kCrossesRows || ...) ? 32 : settings[0];
   constexpr int64_t kTaskCells = 16384;
   // The split depends on the shape alone, so sums do not change with the number of threads.
-  const int64_t tiles = CeilDiv(domain.cols, kTileCols);
-  const int64_t rows_per_task = CeilDiv(kTaskCells, Min(domain.cols, kTileCols));
+  const int64_t tiles = CeilDiv(domain.cols, tile_cols);
+  const int64_t rows_per_task = CeilDiv(kTaskCells, Min(domain.cols, tile_cols));
   int64_t parts = CeilDiv(domain.MeanSegmentRows(), rows_per_task);
   PartialSums<Real, kSums> sums;
   if constexpr (kSums > 0) {
-    constexpr int64_t kEnoughTasks = 64;
-    parts = std::clamp<int64_t>(parts, 1, CeilDiv(kEnoughTasks, tiles * domain.num_segments));
+    parts = std::clamp<int64_t>(parts, 1, CeilDiv<int64_t>(settings[1], tiles * domain.num_segments));
     sums = PartialSums<Real, kSums>::Allocate(*domain.device, domain.num_segments, parts, domain.cols);
   }
 
   ParallelFor(domain.num_segments * parts * tiles, domain.Cells(), [&](int64_t task) {
-    const int64_t begin = task % tiles * kTileCols;
-    const int64_t end = Min(begin + kTileCols, domain.cols);
+    const int64_t begin = task % tiles * tile_cols;
+    const int64_t end = Min(begin + tile_cols, domain.cols);
     const int64_t part = task / tiles % parts;
     const int64_t segment = task / tiles / parts;
     const int64_t first = domain.Begin(segment);
@@ -97,6 +106,7 @@ void SweepOnCpu(Domain domain, const Op& op, [[maybe_unused]] const Finish& fini
     }
   });
   if constexpr (kSums > 0) FinishOnCpu(domain, sums, finish);
+  choice.Done();
 }
 
 }  // namespace senone::detail

@@ -144,16 +144,19 @@ void LaunchSweep(const char* name, const Domain& domain, int64_t last_cols, cons
   constexpr int kDepth = std::max((N == 1 ? 8 : 4) / kLoads, 1);
   static const KernelLauncher kLaunch(SweepKernel<N, kDepth, Real, kSums, Op, Finish, Operands...>);
   Device& device = *domain.device;
+  const Tuner::Choice choice =
+      kSums > 0 ? ChooseSumShape<Real, Operands...>(name, domain, GpuSumShapes()) : Tuner::Choice(0);
   const SweepShape shape = ShapeOfSweep({.groups = domain.cols / N,
                                          .rows = domain.MeanSegmentRows(),
                                          .segments = domain.num_segments,
                                          .has_sums = kSums > 0,
                                          .narrow = (kSums > 0 && N > 1) || (Operands::kCrossesRows || ...)},
-                                        kLaunch.ResidentBlocks(device));
+                                        kLaunch.ResidentBlocks(device), GpuSumShapes()[choice.index()]);
   PartialSums<Real, kSums> partial;
   if (kSums > 0 && shape.parts > 1) partial = partial.Allocate(device, domain.num_segments, shape.parts, domain.cols);
   kLaunch(name, device, {shape.tiles * shape.segment_blocks, shape.parts}, {shape.width, shape.height, shape.depth},
           domain, last_cols, shape.tiles, partial, device.properties().block_counters, op, finish, operands...);
+  choice.Done();
 }
 
 template <class Operand>

@@ -98,7 +98,8 @@ void SumColumns(const char* name, const Domain& domain, const Op& op, const Fini
       return;
     }
     domain.device->Launch(cost, [&] {
-      if (!domain.device->properties().is_gpu) return detail::SweepOnCpu<Real, kSums>(domain, op, finish, operands...);
+      if (!domain.device->properties().is_gpu)
+        return detail::SweepOnCpu<Real, kSums>(name, domain, op, finish, operands...);
       SENONE_ON_GPU(name, detail::SweepOnGpu<Real, kSums>(name, domain, op, finish, operands...));
     });
   }

@@ -194,6 +194,7 @@ struct Transposed : ComputedOperand {
       : data(view.data()), stride(view.stride()), shape{view.device(), view.cols(), view.rows(), label} {}
   SENONE_HOST_DEVICE StridedRow<T> Open(Place place) const { return {data + place.row, stride}; }
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the base holds defaults, and nothing is virtual.
   void Check(const char* operation, const Domain& domain) const {
     if (shape.rows != domain.rows || shape.cols != domain.cols) {
       ThrowMisfit(operation, shape.label, shape.rows, shape.cols, domain.label, domain.rows, domain.cols);

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <tuple>
 #include <type_traits>
+#include <vector>
 
 #include "cudamatrix/launch/operands.h"
 
@@ -92,6 +94,23 @@ struct AccumulateSquaresOp {
 };
 
 namespace detail {
+
+template <class Operand>
+bool StoresBf16() {
+  if constexpr (Operand::kInMemory)
+    return std::is_same_v<std::remove_const_t<typename Operand::Element>, Bf16>;
+  else
+    return false;
+}
+
+/// Which of `candidates` a sum down columns should use. Small sums are not worth the search.
+template <class Real, class... Operands>
+Tuner::Choice ChooseSumShape(const char* name, const Domain& domain, std::span<const std::vector<int32_t>> candidates) {
+  if (domain.Cells() < 65536) return Tuner::Choice(0);
+  const ElementType precision = (StoresBf16<Operands>() || ...) ? ElementType::kBf16 : ElementTypeOf<Real>();
+  return domain.device->tuner().Choose({name, precision, domain.MeanSegmentRows(), domain.cols, domain.num_segments},
+                                       candidates);
+}
 
 /// Map's, which has no totals.
 struct NoFinish {};

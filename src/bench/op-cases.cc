@@ -61,8 +61,10 @@ void MatrixCases(Device& device, const BenchShape& shape, const Use& use) {
   use({"SumMiddleAxis", n + run, n, [&] { SumMiddleAxis(x, middle, right); }});
   use({"AddColSum", n + 2 * static_cast<double>(cols), n, [&] { AddColSum(0.5, x, 1, across); }});
   use({"AddRowSum", n + 2 * static_cast<double>(rows), n, [&] { AddRowSum(0.5, x, 1, down); }});
-  use({"AddMatVec", n + static_cast<double>(cols + 2 * rows), 2 * n, [&] { AddMatVec(0.5, x, kNoTrans, across, 1, down); }});
-  use({"AddMatVec.kTrans", n + static_cast<double>(rows + 2 * cols), 2 * n, [&] { AddMatVec(0.5, x, kTrans, down, 1, across); }});
+  use({"AddMatVec", n + static_cast<double>(cols + 2 * rows), 2 * n,
+       [&] { AddMatVec(0.5, x, kNoTrans, across, 1, down); }});
+  use({"AddMatVec.kTrans", n + static_cast<double>(rows + 2 * cols), 2 * n,
+       [&] { AddMatVec(0.5, x, kTrans, down, 1, across); }});
   use({"Sum", n, n, [&] { Sum(x); }});
   use({"Dot", 2 * n, 2 * n, [&] { Dot(x, y); }});
   use({"Norm", n, 2 * n, [&] { Norm(x); }});
@@ -137,8 +139,15 @@ void FactorisationCases(Device& device, const BenchShape& shape, const Use& use)
 std::vector<OpFamily> OpFamilies(ElementType type) {
   return WithReal(type, []<class T>() {
     return std::vector<OpFamily>{
-        {{{"small", 32, 64}, {"medium", 200, 256}, {"tall", 1 << 20, 40}, {"wide", 20, 1 << 21}, {"odd", 4099, 8193}, {"large", 8192, 8192}}, MatrixCases<T>},
-        {{{"small", 32, 64}, {"tall", 65536, 80}, {"wide", 80, 2048}, {"odd", 1001, 1003}, {"large", 4096, 2048}}, ProductCases<T>},
+        {{{"small", 32, 64},
+          {"medium", 200, 256},
+          {"tall", 1 << 20, 40},
+          {"wide", 20, 1 << 21},
+          {"odd", 4099, 8193},
+          {"large", 8192, 8192}},
+         MatrixCases<T>},
+        {{{"small", 32, 64}, {"tall", 65536, 80}, {"wide", 80, 2048}, {"odd", 1001, 1003}, {"large", 4096, 2048}},
+         ProductCases<T>},
         {{{"small", 40, 40}, {"medium", 200, 200}, {"odd", 4099, 4099}, {"large", 12288, 12288}}, PackedCases<T>},
         {{{"small", 40, 40}, {"odd", 251, 251}, {"large", 1024, 1024}}, FactorisationCases<T>}};
   });

@@ -36,8 +36,9 @@ void TimeOps(Device& device, const OpsBenchOptions& options, const std::function
       }
     }
     if (!ceilings) {
-      throw Error(fmt::format("no benchmark has the operation '{}' at the shape '{}'; --shape small lists the operations",
-                              options.only_op.value_or("any"), options.only_shape.value_or("any")));
+      throw Error(
+          fmt::format("no benchmark has the operation '{}' at the shape '{}'; --shape small lists the operations",
+                      options.only_op.value_or("any"), options.only_shape.value_or("any")));
     }
   }
 }

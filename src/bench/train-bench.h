@@ -1,28 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
-#include <string_view>
 
-#include "cudamatrix/device.h"
-#include "nnet/optimizers/optimizer.h"
+#include "src/bench/workload.h"
 
 namespace senone {
-
-struct Workload {
-  std::string_view name;
-  /// A file in networks/.
-  std::string_view network;
-  int64_t utterances;
-  int64_t frames;
-  int64_t input_dim;
-  int64_t classes;
-  /// For each utterance; 0 means cross-entropy.
-  int64_t ctc_labels;
-  OptimizerOptions optimizer;
-};
-
-std::span<const Workload> Workloads();
 
 struct StepTime {
   double milliseconds;

@@ -62,6 +62,7 @@ class SimulatedGpu final : public Device {
     };
   }
 
+  Solver& solver() override { return Device::Cpu().solver(); }
   MemoryPool& Memory() override { return Cpu().Memory(); }
   MemoryPool& StagingMemory() override { return Memory(); }
   void CopyRows(void*, size_t, const void*, size_t, size_t, size_t) override {}

@@ -1,0 +1,61 @@
+#include <gmock/gmock.h>
+
+#include "cudamatrix/tuning/tuning-database.h"
+#include "tests/bin/program-runner.h"
+#include "tests/support/device-test.h"
+
+namespace senone {
+namespace {
+
+using testing::AllOf;
+using testing::FieldsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+class TuneCommand : public DeviceTest, public ProgramRunner {};
+INSTANTIATE_TEST_SUITE_P(, TuneCommand, testing::ValuesIn(OnBothDevices()), testing::PrintToStringParamName());
+
+TEST_P(TuneCommand, WritesAFileThatCommandsTakeAndNamesADamagedOne) {
+  dir_.Write("net.toml", R"(layers = [{type="affine", dim=256, batch_norm=true}, {type="affine"}])");
+  const std::string tune = fmt::format("tune net.toml --batch-seconds 5 --seconds 0 --device {}", GetParam().device);
+  ASSERT_THAT(Senone(tune + " --out mine.json"), FieldsAre(0, "", HasSubstr("net.toml at 5 s")));
+  EXPECT_THAT(Contents("mine.json"), HasSubstr("BatchNorm.statistics"));
+  EXPECT_THAT(Senone(tune + " --tuning mine.json"),
+              FieldsAre(0, HasSubstr("BatchNorm.backward"), Not(HasSubstr("ignored"))));
+  dir_.Write("cut.json", Contents("mine.json").substr(0, 100));
+  EXPECT_THAT(Senone(tune, "SENONE_TUNING=cut.json"),
+              FieldsAre(0, HasSubstr("entries"), HasSubstr("ignored the tuning file cut.json: it is damaged")));
+}
+
+class MergeCommand : public testing::Test, public ProgramRunner {};
+
+TEST_F(MergeCommand, KeepsTheBestOfTheUsableFiles) {
+  const std::string version = TuningDatabase::Shipped().cublas;
+  const auto json = [](const std::string& cublas, double microseconds) {
+    return TuningDatabase{cublas, {{{"V", "A", "D", "bf16", "K", 1, 2, 3}, {{4}, microseconds}}}}.Json();
+  };
+  dir_.Write("slow.json", json(version, 9));
+  dir_.Write("fast.json", "\xef\xbb\xbf" + json(version, 8));
+  dir_.Write("old.json", json("11.0", 7));
+  dir_.Write("empty.json", "");
+  EXPECT_THAT(Senone("tune --merge old.json slow.json fast.json fast.json empty.json absent.json"),
+              FieldsAre(0, json(version, 8),
+                        AllOf(HasSubstr("old.json: it was made with cuBLAS 11.0"),
+                              HasSubstr("empty.json: it is damaged"), HasSubstr("absent.json: it cannot be read"))));
+  EXPECT_THAT(Senone("tune --merge empty.json --out slow.json"), FieldsAre(1, "", HasSubstr("no usable file")));
+  EXPECT_EQ(Contents("slow.json"), json(version, 9));
+  EXPECT_EQ(Senone("tune --merge").status, 2);
+}
+
+class BenchCommand : public testing::Test, public ProgramRunner {};
+
+TEST_F(BenchCommand, TimesAnOperationInBothTypesOrSaysThatItKnowsNone) {
+  EXPECT_THAT(Senone("bench ops --op Dot --shape small --seconds 0 --json").out,
+              AllOf(HasSubstr(R"({"op": "Dot", "type": "float32", "shape": "small")"), HasSubstr("float64"),
+                    Not(HasSubstr("Norm"))));
+  EXPECT_THAT(Senone("bench ops --op Dott"), FieldsAre(1, "", HasSubstr("'Dott'")));
+  EXPECT_EQ(Senone("bench ops --workload xvector").status, 2);
+}
+
+}  // namespace
+}  // namespace senone
