@@ -1,6 +1,7 @@
 // Computes on three columns of a program's own table, where they lie.
 
 #include <cstdio>
+#include <exception>
 #include <vector>
 
 #include "cudamatrix/cudamatrix.h"
@@ -23,7 +24,7 @@ void Print(const char* name, senone::MatrixView<const double> values) {
 
 }  // namespace
 
-int main() {
+int main() try {
   using namespace senone;  // NOLINT(google-build-using-namespace)
   Device& cpu = Device::Cpu();
 
@@ -51,4 +52,7 @@ int main() {
 
   Map("Clip", Over(m), ClipOp{4}, InOut(m));
   Print("table", VectorView(cpu, table.data(), 10));
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }
