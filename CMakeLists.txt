@@ -3,6 +3,7 @@ project(Senone VERSION 0.1.0 LANGUAGES CXX)
 
 option(SENONE_CUDA "Build the GPU back end when nvcc is found" ON)
 option(SENONE_TESTS "Build the tests" ON)
+option(SENONE_UNITY_TESTS "Compile each test program as one file, which reads GoogleTest only once" ON)
 option(SENONE_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Toolchain.cmake)

@@ -61,7 +61,7 @@ configure: packages
 	$(CONFIGURE) -B $(BUILD)
 
 configure-no-cuda: packages
-	$(CONFIGURE) -B $(NO_CUDA_BUILD) -DSENONE_CUDA=OFF
+	$(CONFIGURE) -B $(NO_CUDA_BUILD) -DSENONE_CUDA=OFF -DSENONE_UNITY_TESTS=OFF
 
 test-programs: configure
 	cmake --build $(BUILD)

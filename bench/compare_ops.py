@@ -88,13 +88,14 @@ def product_cases(rand: Random, rows: int, cols: int) -> Cases:
 def packed_cases(rand: Random, rows: int, _cols: int) -> Cases:
     a, b, x, y = rand(rows, rows), rand(rows, rows), rand(rows), rand(rows)
     flat_a, flat_b, diagonal_a, diagonal_b = a.view(-1), b.view(-1), a.diagonal(), b.diagonal()
+    lower, a_t = torch.ones_like(a, dtype=torch.bool).tril(), a.T
     return {
         "SumLogDiag": lambda: diagonal_a.log().sum().item(),
         "Packed.SetUnit": lambda: torch.eye(rows, out=b),
         "Packed.SetRandn": b.normal_,
         "CopyFromPacked": lambda: b.copy_(a),
         "CopyFromMat": lambda: torch.tril(a, out=b),
-        "CopyToMat": lambda: b.copy_(a),
+        "CopyToMat": lambda: torch.where(lower, a, a_t, out=b),
         "Packed.Scale": lambda: b.mul_(-1),
         "AddPacked": lambda: b.add_(a, alpha=0.5),
         "SetDiag": lambda: diagonal_b.fill_(2),

@@ -27,6 +27,7 @@ function(senone_test name folder)
   target_link_libraries(${name}-test PRIVATE GTest::gmock GTest::gtest_main ${ARGN})
   # Tests spend their time in the libraries, so optimising their own code only slows the build.
   target_compile_options(${name}-test PRIVATE -O0)
-  set_target_properties(${name}-test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  set_target_properties(${name}-test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests
+                                                UNITY_BUILD ${SENONE_UNITY_TESTS} UNITY_BUILD_BATCH_SIZE 0)
   gtest_discover_tests(${name}-test DISCOVERY_MODE PRE_TEST WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()

@@ -49,8 +49,8 @@ class CuMatrix : public Owning<MatrixView<T>> {
  public:
   CuMatrix() = default;
   CuMatrix(Device& device, int64_t rows, int64_t cols, Contents contents = Contents::kZero) {
-    // Padding a short row would cost more memory traffic than the alignment saves.
-    const int64_t stride = cols >= 64 ? AlignedStride(cols) : cols;
+    // Only tensor cores gain more from aligned rows than the other operations do from having no gaps.
+    const int64_t stride = std::is_same_v<T, Bf16> && cols > 0 ? AlignedStride(cols) : cols;
     MemoryPool::Block block = AllocateMatrix(device, rows, stride, sizeof(T));
     const MatrixView<T> view(device, reinterpret_cast<T*>(block.get()), rows, cols, stride);
     this->Adopt(std::move(block), view, contents);

@@ -1,6 +1,7 @@
 #include <cblas.h>
 #include <fmt/core.h>
 #include <omp.h>
+#include <sys/mman.h>
 
 #include <chrono>
 #include <cstdlib>
@@ -64,6 +65,15 @@ void Convert(MatrixView<From> from, MatrixView<To> to) {
   });
 }
 
+/// Large blocks ask for huge pages, which spare most page faults and address translations.
+void* AllocateOnHost(size_t bytes) {
+  constexpr size_t kHugePage = 2U << 20U;
+  if (bytes < 2 * kHugePage) return std::aligned_alloc(MemoryPool::kAlignment, bytes);
+  void* block = std::aligned_alloc(kHugePage, RoundUp(bytes, kHugePage));
+  if (block != nullptr) madvise(block, bytes, MADV_HUGEPAGE);
+  return block;
+}
+
 class CpuDevice final : public Device {
  public:
   CpuDevice()
@@ -118,8 +128,7 @@ class CpuDevice final : public Device {
     if (narrow_result) Convert(wide.c.As<float>(), product.c.As<Bf16>());
   }
 
-  MemoryPool memory_{"the CPU", [](size_t bytes) { return std::aligned_alloc(MemoryPool::kAlignment, bytes); },
-                     [](void* block) { std::free(block); }};
+  MemoryPool memory_{"the CPU", AllocateOnHost, [](void* block) { std::free(block); }};
   std::unique_ptr<Solver> solver_ = NewLapackSolver(*this);
 };
 

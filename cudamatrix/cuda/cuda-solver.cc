@@ -20,8 +20,9 @@ namespace senone {
 namespace {
 
 // syrk does half the arithmetic of a general product, but does not split its sums. So it wins only when the
-// triangle has tiles enough for every multiprocessor.
+// triangle has tiles enough for every multiprocessor, and the sums are long enough to repay its start.
 constexpr int64_t kFewestSyrkRows = 2048;
+constexpr int64_t kFewestSyrkTerms = 512;
 
 cudaStream_t StreamOf(const Device& device) { return static_cast<cudaStream_t>(device.properties().stream); }
 
@@ -166,7 +167,8 @@ class CudaSolver final : public Solver {
   void MultiplyByTranspose(const char* name, ConstTensorView x, MatrixTransposeType op, cublasFillMode_t triangle,
                            TensorView c) {
     CheckBlasOperand(name, x);
-    if (c.rows() < kFewestSyrkRows) return AddMatMat(1, x, op, x, op == kTrans ? kNoTrans : kTrans, 0, c, name);
+    if (c.rows() < kFewestSyrkRows || (op == kTrans ? x.rows() : x.cols()) < kFewestSyrkTerms)
+      return AddMatMat(1, x, op, x, op == kTrans ? kNoTrans : kTrans, 0, c, name);
     Cublas& library = Loaded(cublas_);
     device_.Launch(SymmetricProductCost(name, x, c), [&] { library.Syrk(name, x, op, triangle, c); });
   }

@@ -87,7 +87,7 @@ constexpr int LoadsPerRow() {
   if constexpr (Operand::kInMemory)
     return Operand::kVariesByRow && Operand::kReads ? 1 : 0;
   else
-    return Operand::kCrossesRows ? 1 : 0;
+    return 0;
 }
 
 template <int N, class Operand>

@@ -38,7 +38,10 @@ std::span<const std::vector<int32_t>> GpuSumShapes() {
 SweepShape ShapeOfSweep(const SweepWork& work, int64_t resident_blocks, const std::vector<int32_t>& settings) {
   resident_blocks = CeilDiv(resident_blocks * settings[1], 100);
   const int64_t ways = std::max<int64_t>(RowWays(work, resident_blocks * kBlockThreads), 1);
-  const int64_t widest = work.narrow ? settings[0] : kWarp;
+  // Sums take tall, narrow blocks, which leave few parts to add up. Rows of single cells need not start on a sector of
+  // memory, so long ones are cut in few places.
+  const int64_t widest = work.packed ? (work.has_sums ? settings[0] : kWarp)
+                                     : (work.has_sums ? (work.groups < 1024 ? kWarp : 128) : kBlockThreads);
   // Tiles are of even size, and start on whole sectors of memory. A row that would leave one ragged stays whole.
   const bool whole = work.groups <= widest || (work.groups <= kWarp && work.groups % widest != 0);
   int64_t width =

@@ -18,8 +18,8 @@ struct SweepWork {
   int64_t rows;
   int64_t segments;
   bool has_sums;
-  /// Whether blocks should be tall: that leaves few parts of a sum, and reads a transposed operand in whole sectors.
-  bool narrow;
+  /// Whether a group is 16 bytes, and not one cell.
+  bool packed;
 };
 
 struct SweepShape {
@@ -33,7 +33,7 @@ struct SweepShape {
   unsigned segment_blocks;
 };
 
-/// A narrow block's groups, and the percentage of the resident blocks to fill.
+/// A block's packed groups, and the percentage of the resident blocks to fill.
 std::span<const std::vector<int32_t>> GpuSumShapes();
 
 /// `settings` is one of GpuSumShapes. Sums have several parts only where all blocks are resident at once.

@@ -12,7 +12,7 @@ namespace senone::detail {
 
 /// A tile's columns, and how many tasks are enough.
 inline std::span<const std::vector<int32_t>> CpuSumShapes() {
-  static const std::vector<std::vector<int32_t>> kShapes{{2048, 64}, {2048, 16}, {2048, 256}, {256, 64}};
+  static const std::vector<std::vector<int32_t>> kShapes{{16384, 64}, {16384, 16}, {16384, 256}, {512, 64}};
   return kShapes;
 }
 
@@ -70,7 +70,7 @@ void SweepOnCpu(const char* name, Domain domain, const Op& op, [[maybe_unused]] 
   const Tuner::Choice choice =
       kSums > 0 ? ChooseSumShape<Real, Operands...>(name, domain, CpuSumShapes()) : Tuner::Choice(0);
   const std::vector<int32_t>& settings = CpuSumShapes()[choice.index()];
-  // A tile's sums and per-column values stay in the first-level cache, as do the lines that a transposed one touches.
+  // Long runs suit the prefetcher, but the lines that a transposed operand touches must stay in the first-level cache.
   const int64_t tile_cols = (Operands::kCrossesRows || ...) ? 32 : settings[0];
   constexpr int64_t kTaskCells = 16384;
   // The split depends on the shape alone, so sums do not change with the number of threads.

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "cudamatrix/launch/column-sums-gpu.cuh"
 #include "cudamatrix/launch/gpu-cursor.cuh"
-#include "cudamatrix/launch/sums.h"
+#include "cudamatrix/launch/transposed-gpu.cuh"
 #include "cudamatrix/scalar-math.h"
 
 // A thread owns N neighbouring columns and walks down the rows. So per-column values are loaded once, and column sums
@@ -45,68 +46,6 @@ __device__ __forceinline__ void WalkRows(const Domain& domain, Place first, int6
       }
     }
   }
-}
-
-/// Where a block's cells begin.
-struct BlockOrigin {
-  int64_t segment;
-  int64_t col;
-};
-
-/// Adds up the block's threads that share columns, in a fixed order, and calls `use(total, segment, col)`.
-template <int N, class Real, int kSums, class Use>
-__device__ __forceinline__ void AddUpBlock(const Domain& domain, BlockOrigin origin, Sums<Real, kSums> (&own)[N],
-                                           Real (&shared)[kSums][kBlockThreads * N], const Use& use) {
-  const unsigned thread = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
-  const unsigned tile_cols = blockDim.x * N;
-#pragma unroll
-  for (int sum = 0; sum < kSums; ++sum) {
-#pragma unroll
-    for (int i = 0; i < N; ++i) shared[sum][thread * N + i] = SumAt(own[i], sum);
-  }
-  __syncthreads();
-  for (unsigned cell = thread; cell < blockDim.z * tile_cols; cell += blockDim.x * blockDim.y * blockDim.z) {
-    const unsigned z = cell / tile_cols;
-    const unsigned col = cell % tile_cols;
-    Sums<Real, kSums> total{};
-#pragma unroll 8
-    for (unsigned y = z * blockDim.y; y < (z + 1) * blockDim.y; ++y) {
-#pragma unroll
-      for (int sum = 0; sum < kSums; ++sum) SumAt(total, sum) += shared[sum][y * tile_cols + col];
-    }
-    if (origin.segment + z < domain.num_segments && origin.col + col < domain.cols)
-      use(total, origin.segment + z, origin.col + col);
-  }
-}
-
-/// Where blocks share columns, each stores its part, and the last of them adds up the parts and finishes.
-template <int N, class Real, int kSums, class Finish>
-__device__ __forceinline__ void FinishSums(const Domain& domain, BlockOrigin origin, Sums<Real, kSums> (&own)[N],
-                                           const PartialSums<Real, kSums>& partial, uint32_t* counters,
-                                           const Finish& finish) {
-  __shared__ __align__(16) Real shared[kSums][kBlockThreads * N];
-  if (gridDim.y > 1) {
-    AddUpBlock<N, Real, kSums>(domain, origin, own, shared, [&](Sums<Real, kSums> total, int64_t segment, int64_t col) {
-      for (int sum = 0; sum < kSums; ++sum) partial.Part(segment, blockIdx.y, sum)[col] = SumAt(total, sum);
-    });
-    if (!IsLastOfParts(counters)) return;
-    const int64_t col = origin.col + threadIdx.x * N;
-#pragma unroll
-    for (int i = 0; i < N; ++i) own[i] = {};
-#pragma unroll 2
-    for (unsigned part = threadIdx.y; part < gridDim.y && col < domain.cols; part += blockDim.y) {
-#pragma unroll
-      for (int sum = 0; sum < kSums; ++sum) {
-        const auto pack = LoadPack<N>(partial.Part(origin.segment, part, sum) + col);
-#pragma unroll
-        for (int i = 0; i < N; ++i) SumAt(own[i], sum) += pack.Get(i);
-      }
-    }
-  }
-  AddUpBlock<N, Real, kSums>(domain, origin, own, shared,
-                             [&](const Sums<Real, kSums>& total, int64_t segment, int64_t col) {
-                               if (domain.HasSums(segment)) finish(total, segment, col);
-                             });
 }
 
 /// The grid's x counts column tiles within groups of segments, and its y the parts that share a segment's rows. The
@@ -150,7 +89,7 @@ void LaunchSweep(const char* name, const Domain& domain, int64_t last_cols, cons
                                          .rows = domain.MeanSegmentRows(),
                                          .segments = domain.num_segments,
                                          .has_sums = kSums > 0,
-                                         .narrow = (kSums > 0 && N > 1) || (Operands::kCrossesRows || ...)},
+                                         .packed = N > 1},
                                         kLaunch.ResidentBlocks(device), GpuSumShapes()[choice.index()]);
   PartialSums<Real, kSums> partial;
   if (kSums > 0 && shape.parts > 1) partial = partial.Allocate(device, domain.num_segments, shape.parts, domain.cols);
@@ -159,26 +98,41 @@ void LaunchSweep(const char* name, const Domain& domain, int64_t last_cols, cons
   choice.Done();
 }
 
+/// Its cells from `first` on, in rows of `stride`.
 template <class Operand>
-Operand WithStride(Operand operand, [[maybe_unused]] int64_t stride) {
-  if constexpr (Operand::kInMemory) operand.stride = stride;
+Operand Refolded(Operand operand, [[maybe_unused]] int64_t first, [[maybe_unused]] int64_t stride) {
+  if constexpr (Operand::kInMemory) {
+    operand.data += first;
+    operand.stride = stride;
+  }
   return operand;
 }
 
 template <class Real, int kSums, class Op, class Finish, class... Operands>
 void SweepOnGpu(const char* name, const Domain& domain, const Op& op, const Finish& finish,
                 const Operands&... operands) {
-  constexpr int kWide = std::min({WidestPack<Operands>()...});
-  const auto launch = [&](const Domain& cells, int64_t last_cols, const Operands&... all) {
-    const bool wide = last_cols % kWide == 0 && (AllowsPacks<kWide>(all) && ...);
-    wide ? LaunchSweep<kWide, Real, kSums>(name, cells, last_cols, op, finish, all...)
-         : LaunchSweep<1, Real, kSums>(name, cells, last_cols, op, finish, all...);
-  };
-  if (kSums > 0 || !domain.IsPlain() || !(operands.Flattens() && ...)) return launch(domain, domain.cols, operands...);
-  // Consecutive cells are folded into rows that suit a warp, whatever shape they had.
-  constexpr int64_t kFold = int64_t{kWarpSize} * kWide;
-  const int64_t rows = CeilDiv(domain.Cells(), kFold);
-  launch({domain.device, rows, kFold}, domain.Cells() - (rows - 1) * kFold, WithStride(operands, kFold)...);
+  if constexpr ((Operands::kCrossesRows || ...)) {
+    LaunchTileSweep<Real, kSums>(name, domain, op, finish, operands...);
+  } else {
+    constexpr int kWide = std::min({WidestPack<Operands>()...});
+    const auto launch = [&](const Domain& cells, int64_t last_cols, const Operands&... all) {
+      const bool wide = last_cols % kWide == 0 && (AllowsPacks<kWide>(all) && ...);
+      wide ? LaunchSweep<kWide, Real, kSums>(name, cells, last_cols, op, finish, all...)
+           : LaunchSweep<1, Real, kSums>(name, cells, last_cols, op, finish, all...);
+    };
+    if (kSums > 0 || !domain.IsPlain() || !(operands.Flattens() && ...))
+      return launch(domain, domain.cols, operands...);
+    // Consecutive cells are folded into rows that suit a warp, whatever shape they had.
+    const auto fold = [&](int64_t first, int64_t count) {
+      constexpr int64_t kFold = int64_t{kWarpSize} * kWide;
+      const int64_t rows = CeilDiv(count, kFold);
+      launch({domain.device, rows, kFold}, count - (rows - 1) * kFold, Refolded(operands, first, kFold)...);
+    };
+    // In a long run, wide accesses repay a second launch for the odd cells at its end.
+    const int64_t odd = domain.Cells() < (1 << 22) ? 0 : domain.Cells() % kWide;
+    fold(0, domain.Cells() - odd);
+    if (odd > 0) fold(domain.Cells() - odd, odd);
+  }
 }
 
 }  // namespace senone::detail

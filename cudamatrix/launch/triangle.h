@@ -7,6 +7,7 @@
 #include "cudamatrix/launch/triangle-cpu.h"
 #include "cudamatrix/packed/cu-packed-matrix.h"
 #ifdef __CUDACC__
+#include "cudamatrix/launch/short-product-gpu.cuh"
 #include "cudamatrix/launch/triangle-gpu.cuh"
 #endif
 
@@ -79,6 +80,13 @@ void UnfoldTriangle(const OpCost& cost, const CuPackedMatrix<T>& packed, FilledS
 template <class T, class Finish>
 void MultiplySymmetric(const OpCost& cost, const CuSpMatrix<T>& matrix, const T* x, const Finish& finish) {
   LaunchOnTriangle(cost, matrix, [&](const auto& launchers) { launchers.Multiply(matrix.data(), x, finish); });
+}
+
+/// On a GPU only: sets `finish.y[i]` to `finish.Updated(i, product)` for each cell i of the triangle of x x'.
+template <class T, class Finish>
+void MultiplyShortByTranspose(const OpCost& cost, Device& device, [[maybe_unused]] const StridedMatrix<T>& x,
+                              [[maybe_unused]] const Finish& finish) {
+  device.Launch(cost, [&] { SENONE_ON_GPU(cost.name, detail::LaunchShortProduct(cost.name, device, x, finish)); });
 }
 
 }  // namespace SENONE_LAUNCHERS

@@ -28,6 +28,13 @@ View AlongSameAxis(const View& x, ConstTensorView other) {
   return crosses ? View(*x.device(), x.type(), x.data(), x.cols(), 1, 1) : x;
 }
 
+/// Whether to go through a three-way array by its rows, and not run by run: runs that are short or not aligned leave a
+/// GPU's threads too little to do.
+inline bool GoesByRow(ConstTensorView runs) {
+  return runs.Bytes() > 0 && runs.device()->properties().is_gpu && runs.cols() * SizeOf(runs.type()) % 16 != 0 &&
+         runs.rows() >= 1024;
+}
+
 /// A vector's values side by side: its own memory, or a copy if it is a column of a wider matrix.
 template <class T>
 class DenseVector : public VectorView<T> {

@@ -13,6 +13,17 @@ bool IsContiguous(const MatrixView<T>& view) {
   return view.rows() == 1 || view.stride() == view.cols();
 }
 
+bool IsWords(MatrixView<const char> bytes) {
+  return (reinterpret_cast<uintptr_t>(bytes.data()) | bytes.cols() | bytes.stride()) % sizeof(float) == 0;
+}
+
+template <class Word, class Byte>
+MatrixView<Word> AsWords(MatrixView<Byte> bytes) {
+  constexpr int64_t kSize = sizeof(Word);
+  return {*bytes.device(), reinterpret_cast<Word*>(bytes.data()), bytes.rows(), bytes.cols() / kSize,
+          bytes.stride() / kSize};
+}
+
 }  // namespace
 
 void CheckCopy(int64_t from_rows, int64_t from_cols, int64_t to_rows, int64_t to_cols) {
@@ -27,6 +38,8 @@ void CopyBytes(MatrixView<const char> from, MatrixView<char> to, CopyMode mode) 
   const char* crossing = &device == to.device() ? "CopyToDevice" : "CopyToHost";
   const int64_t bytes = to.rows() * to.cols();
   const int64_t rows = IsContiguous(from) && IsContiguous(to) ? 1 : to.rows();
+  if (rows > 1 && !crosses && device.properties().is_gpu && IsWords(from) && IsWords(to))
+    return CopyWords(AsWords<const float>(from), AsWords<float>(to));
   device.Launch({crosses ? crossing : "Copy", static_cast<double>(crosses ? bytes : 2 * bytes)},
                 [&] { device.CopyRows(to.data(), to.stride(), from.data(), from.stride(), bytes / rows, rows); });
   if (crosses && mode == CopyMode::kWait) device.Synchronize();

@@ -29,6 +29,8 @@ auto AsBytes(const MatrixView<T>& view) {
 
 void CheckCopy(int64_t from_rows, int64_t from_cols, int64_t to_rows, int64_t to_cols);
 void CopyBytes(MatrixView<const char> from, MatrixView<char> to, CopyMode mode);
+/// Within a GPU, where a kernel is twice as fast as the driver's copy of rows that have gaps.
+void CopyWords(MatrixView<const float> from, MatrixView<float> to);
 void ZeroBytes(MatrixView<char> bytes);
 
 }  // namespace detail

@@ -27,6 +27,10 @@ ElementType CheckIndexed(const char* name, const RowIndices& indices, ConstTenso
 
 }  // namespace
 
+void detail::CopyWords(MatrixView<const float> from, MatrixView<float> to) {
+  Map("Copy", Over(to), AssignOp{}, Out(to), In(from));
+}
+
 RowIndices::RowIndices(Device& device, std::span<const int32_t> rows) : rows_(device, rows) {
   if (rows.empty()) return;
   std::vector<int32_t> sorted(rows.begin(), rows.end());

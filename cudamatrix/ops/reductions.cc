@@ -27,6 +27,23 @@ struct LogSumOp {
   }
 };
 
+/// Up to kMostRuns runs of a row, added up.
+template <class T>
+struct SummedRuns : ComputedOperand {
+  static constexpr int kMostRuns = 8;
+  const T* data;
+  int64_t stride;
+  int64_t run;
+  int runs;
+
+  SENONE_HOST_DEVICE SummedRuns Open(Place place) const { return {{}, data + place.row * stride, stride, run, runs}; }
+  SENONE_HOST_DEVICE T Get(int64_t col) const {
+    T sum = 0;
+    for (int i = 0; i < kMostRuns; ++i) sum += i < runs ? data[i * run + col] : 0;
+    return sum;
+  }
+};
+
 /// Over `count` values that lie `step` apart.
 template <class T, class Op>
 double SumEveryNth(const char* name, const Op& op, Device* device, const T* first, int64_t count, int64_t step) {
@@ -67,6 +84,10 @@ void SumMiddleAxis(ConstTensorView x, int64_t middle, TensorView y) {
                 y.cols());
   }
   WithReal(CommonReal(kName, {x, y}), [&]<class T>() {
+    if ((detail::GoesByRow(y) || y.cols() < 8) && middle <= SummedRuns<T>::kMostRuns) {
+      return Map(kName, Over(y), AssignOp{}, Out(y.As<T>()),
+                 SummedRuns<T>{{}, x.As<T>().data(), x.stride(), y.cols(), static_cast<int>(middle)});
+    }
     SumColumns<T>(kName, Domain{y.device(), middle, y.cols()}.Repeated(y.rows()), AccumulateOp{}, Into(y.As<T>()),
                   By(SliceOfRow{y.cols()}, In(x.As<T>())));
   });

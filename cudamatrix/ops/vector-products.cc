@@ -29,6 +29,18 @@ struct AddOuterOp {
   SENONE_HOST_DEVICE void operator()(Real& m, Real x, Real y) const { m = alpha * x * y + beta * m; }
 };
 
+/// Along a row, each value of x `count` times over, or all of x again and again.
+template <class T, bool kEach>
+struct Repeating : ComputedOperand {
+  const T* data;
+  int64_t stride;
+  uint32_t count;
+  SENONE_HOST_DEVICE Repeating Open(Place place) const { return {{}, data + place.row * stride, stride, count}; }
+  SENONE_HOST_DEVICE T Get(int64_t col) const {
+    return data[kEach ? static_cast<uint32_t>(col) / count : static_cast<uint32_t>(col) % count];
+  }
+};
+
 }  // namespace
 
 void AddMatVec(double alpha, ConstTensorView m, MatrixTransposeType op_m, ConstTensorView x, double beta,
@@ -71,6 +83,12 @@ void RowOuterProduct(ConstTensorView x, ConstTensorView y, TensorView out) {
   if (out.rows() != x.rows() || out.cols() != x.cols() * y.cols())
     ThrowMisfit(kName, "the product", x.rows(), x.cols() * y.cols(), "the result", out.rows(), out.cols());
   WithReal(CommonReal(kName, {x, y, out}), [&]<class T>() {
+    if (detail::GoesByRow(y) && out.cols() <= INT32_MAX) {
+      const auto run = static_cast<uint32_t>(y.cols());
+      return Map(kName, Over(out), MultiplyOp{}, Out(out.As<T>()),
+                 Repeating<T, true>{{}, x.As<T>().data(), x.stride(), run},
+                 Repeating<T, false>{{}, y.As<T>().data(), y.stride(), run});
+    }
     Map(kName, Domain{out.device(), x.cols(), y.cols()}.Repeated(out.rows()), MultiplyOp{},
         By(SliceOfRow{y.cols()}, Out(out.As<T>())), PerRow(x.As<T>().data(), x.stride()), PerSegment(y.As<T>()));
   });

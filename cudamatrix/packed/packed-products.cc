@@ -51,10 +51,23 @@ struct UpdateVectorOp {
   T alpha;
   T beta;
   T* y;
-  SENONE_HOST_DEVICE void operator()(int64_t row, T product) const {
-    y[row] = alpha * product + (beta == 0 ? 0 : beta * y[row]);
+  SENONE_HOST_DEVICE T Updated(int64_t index, T product) const {
+    return alpha * product + (beta == 0 ? 0 : beta * y[index]);
   }
+  SENONE_HOST_DEVICE void operator()(int64_t index, T product) const { y[index] = Updated(index, product); }
 };
+
+/// With more terms in each sum than this, a library's product is faster.
+constexpr int64_t kMostShortProductTerms = 128;
+
+template <class X, class T>
+void UpdateFromShort(double alpha, MatrixView<const X> x, MatrixTransposeType op, double beta, CuSpMatrix<T>& s) {
+  const auto terms = static_cast<int32_t>(op == kTrans ? x.rows() : x.cols());
+  const StridedMatrix<X> factor{x.data(), static_cast<int32_t>(s.rows()), terms, op == kTrans ? 1 : x.stride(),
+                                op == kTrans ? x.stride() : 1};
+  MultiplyShortByTranspose(PackedCost("AddMat2", s, {beta == 0 ? 1 : 2, 2 * terms}), *s.device(), factor,
+                           UpdateVectorOp<T>{static_cast<T>(alpha), static_cast<T>(beta), s.data()});
+}
 
 /// A value off the diagonal stands for two cells.
 struct TraceTermOp {
@@ -78,6 +91,10 @@ void AddMat2(double alpha, ConstTensorView x, MatrixTransposeType op, double bet
   const bool fits = (op == kTrans ? x.cols() : x.rows()) == s.rows();
   OperandChecks("AddMat2", "s", s).View(op == kTrans ? "the x of x'x" : "the x of xx'", x, fits, /*may_widen=*/true);
   if (x.Bytes() == 0) return Scale(beta, s);
+  if (s.device()->properties().is_gpu && (op == kTrans ? x.rows() : x.cols()) <= kMostShortProductTerms) {
+    if (x.type() == ElementType::kFloat) return UpdateFromShort(alpha, x.As<float>(), op, beta, s);
+    return UpdateFromShort(alpha, x.As<T>(), op, beta, s);
+  }
   const ScratchMatrix product("AddMat2", *s.device(), x.type(), s.rows(), s.rows());
   s.device()->solver().MultiplyByTranspose("AddMat2", x, op, product);
   if (x.type() == ElementType::kFloat) return UpdateFromFull(alpha, product.As<float>(), beta, s);

@@ -29,6 +29,14 @@ TEST_P(CellOpTest, SwapsAndScalesByAVector) {
   }
 }
 
+TEST_P(CellOpTest, ReachesTheOddEndOfALongVector) {
+  constexpr int64_t kSize = (1 << 22) + 3;
+  const GuardedMatrix x(device(), type(), {1, kSize}, 1);
+  SetConst(1, x.view());
+  AddScaled(1, x.view(), 1, x.view());
+  EXPECT_TRUE(x.Holds([](int64_t, int64_t) { return 2; }));
+}
+
 TEST_P(CellOpTest, TakesARowAndAColumnForTheSameVector) {
   const GuardedMatrix row(device(), type(), {1, 37}, 1);
   const GuardedMatrix column(device(), type(), {37, 1}, 2);

@@ -83,7 +83,7 @@ class Problem:
                 {"features": flat(x), "labels": flat(y)} for x, y in zip(self.features, self.labels, strict=True)
             ],
         }
-        driver = [os.environ["SENONE_NETWORK_DRIVER"]]
+        driver = [os.environ["SENONE_BUILD"] + "/tests/network-driver"]
         return json.loads(subprocess.check_output(driver, input=json.dumps(request), text=True))
 
 

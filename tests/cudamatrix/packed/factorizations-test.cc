@@ -13,7 +13,7 @@ namespace {
 
 SENONE_DEVICE_SUITE(FactorizationTest, ElementType::kFloat, ElementType::kDouble);
 
-constexpr std::array<int64_t, 6> kSizes{0, 1, 2, 9, 64, 131};
+constexpr std::array<int64_t, 6> kFactorSizes{0, 1, 2, 9, 64, 131};
 
 testing::AssertionResult Agree(int64_t rows, const CellFunction& actual, const CellFunction& expected,
                                double tolerance) {
@@ -21,7 +21,7 @@ testing::AssertionResult Agree(int64_t rows, const CellFunction& actual, const C
 }
 
 SENONE_REAL_TEST(FactorizationTest, CholeskyAndLogDet) {
-  for (const int64_t n : kSizes) {
+  for (const int64_t n : kFactorSizes) {
     const auto s = Make<CuSpMatrix, T>(device, n, PositiveDefinite(n, 1));
     auto factor = Make<CuTpMatrix, T>(device, n, NotANumber);
     Cholesky(s, factor);
@@ -35,7 +35,7 @@ SENONE_REAL_TEST(FactorizationTest, CholeskyAndLogDet) {
 
 SENONE_REAL_TEST(FactorizationTest, Inverses) {
   const double tolerance = 50 * ArithmeticError(type);
-  for (const int64_t n : kSizes) {
+  for (const int64_t n : kFactorSizes) {
     const CellFunction cells = PositiveDefinite(n, 1);
     auto s = Make<CuSpMatrix, T>(device, n, cells);
     CuTpMatrix<T> factor(device, n);
@@ -66,7 +66,7 @@ SENONE_REAL_TEST(FactorizationTest, LargeInverse) {
 }
 
 SENONE_REAL_TEST(FactorizationTest, Eig) {
-  for (const int64_t n : kSizes) {
+  for (const int64_t n : kFactorSizes) {
     const auto s = Make<CuSpMatrix, T>(device, n, Noise(1));
     const CuVector<T> values(device, n);
     const CuMatrix<T> vectors(device, n, n);

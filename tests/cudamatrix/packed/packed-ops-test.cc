@@ -1,6 +1,7 @@
 // Storage, copies and products against plain loops in double.
 
 #include "cudamatrix/packed/packed-ops.h"
+#include "cudamatrix/ops/reductions.h"
 
 #include <array>
 
@@ -167,7 +168,7 @@ SENONE_REAL_TEST(PackedOpTest, AddVec2) {
 
 SENONE_REAL_TEST(PackedOpTest, AddMat2) {
   std::vector<std::pair<int64_t, int64_t>> shapes{{0, 3}, {3, 0}, {1, 1}, {7, 13}, {65, 40}, {200, 3}, {3, 66001}};
-  if (device.properties().is_gpu) shapes.emplace_back(2051, 2);  // Large ones go to another library.
+  shapes.insert(shapes.end(), {{130, 128}, {70, 129}});
   for (const auto& [n, k] : shapes) {
     for (const MatrixTransposeType op : {kNoTrans, kTrans}) {
       const GuardedMatrix x(device, type, {op == kTrans ? k : n, op == kTrans ? n : k, k % 2 == 0}, 1);
@@ -181,6 +182,21 @@ SENONE_REAL_TEST(PackedOpTest, AddMat2) {
       AddMat2(1, x.view(), op, 0, s);
       EXPECT_TRUE(Holds(s, product, tolerance)) << k;
     }
+  }
+}
+
+SENONE_REAL_TEST(PackedOpTest, AddMat2OfALargeMatrixAgreesWithAddMatMat) {
+  if (!device.properties().is_gpu) GTEST_SKIP() << "only a GPU hands large ones to another library";
+  constexpr int64_t kSide = 2051;
+  for (const MatrixTransposeType op : {kNoTrans, kTrans}) {
+    const CuMatrix<T> x(device, op == kTrans ? 513 : kSide, op == kTrans ? kRows : 513);
+    CuRand(device, 1).RandGaussian(x);
+    CuSpMatrix<T> s(device, kSide);
+    AddMat2(1, x, op, 0, s);
+    const CuMatrix<T> difference(device, kSide, kRows);
+    CopyToMat(s, difference);
+    AddMatMat(-1, x, op, x, op == kTrans ? kNoTrans : kTrans, 1, difference);
+    EXPECT_LT(Norm(difference), 50 * ArithmeticError(type) * Norm(s.values()));
   }
 }
 
