@@ -3,6 +3,7 @@
 #include <cblas.h>
 #include <fmt/core.h>
 #include <lapack.h>
+#include <omp.h>
 
 #include <limits>
 
@@ -104,9 +105,13 @@ class LapackSolver final : public Solver {
     const auto integer_work = AllocateFor(name, rows, device_, integer_count * sizeof(lapack_int));
     Run(SolverCost(name, a, with_vectors ? 14.0 / 3 : 4.0 / 3), a,
         [&]<class T>(T* data, const lapack_int* n, const lapack_int* stride) {
+          // OpenBLAS would share even the shortest of the many vector operations among the threads.
+          const int threads = omp_get_max_threads();
+          if (rows < 512) omp_set_num_threads(1);
           Routines<T>::kSyevd(with_vectors ? "V" : "N", "L", n, data, stride, values.As<T>().data(),
                               reinterpret_cast<T*>(real_work.get()), &real_count,
                               reinterpret_cast<lapack_int*>(integer_work.get()), &integer_count, status, 1, 1);
+          omp_set_num_threads(threads);
         });
   }
 

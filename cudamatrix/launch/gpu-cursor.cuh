@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 
 #include "cudamatrix/launch/gpu-support.cuh"
@@ -39,6 +40,27 @@ class GpuCursor {
   const Operand& operand_;
   int64_t col_;
   Slot slots_[kDepth];
+};
+
+template <std::derived_from<GatheredOperand> Operand, int N, int kDepth>
+class GpuCursor<Operand, N, kDepth, false> {
+ public:
+  __device__ __forceinline__ GpuCursor(const Operand& operand, int64_t /*segment*/, int64_t col)
+      : operand_(operand), col_(col) {}
+  __device__ __forceinline__ void Fetch(int slot, Place place) {
+#pragma unroll
+    for (int i = 0; i < N; ++i) values_[slot][i] = operand_.Open(place).Get(col_ + i);
+  }
+  __device__ __forceinline__ auto Get(int slot, int i) const { return values_[slot][i]; }
+  template <class Value>
+  __device__ __forceinline__ void Put(int /*i*/, const Value& /*value*/) {}
+  __device__ __forceinline__ void Store(Place /*place*/) const {}
+  __device__ __forceinline__ void Clear(Place /*place*/) const {}
+
+ private:
+  const Operand& operand_;
+  int64_t col_;
+  decltype(std::declval<Operand>().Open({}).Get(0)) values_[kDepth][N];
 };
 
 template <class Operand, int N, int kDepth>
@@ -87,7 +109,7 @@ constexpr int LoadsPerRow() {
   if constexpr (Operand::kInMemory)
     return Operand::kVariesByRow && Operand::kReads ? 1 : 0;
   else
-    return 0;
+    return std::derived_from<Operand, GatheredOperand> ? 1 : 0;
 }
 
 template <int N, class Operand>

@@ -77,6 +77,10 @@ struct ComputedOperand {
   static bool Flattens() { return false; }
 };
 
+/// A computed operand whose Get reads memory. A GPU thread gets the values of several rows before it stores any result,
+/// so that the loads overlap.
+struct GatheredOperand : ComputedOperand {};
+
 namespace detail {
 
 template <Access kAccess, class View, class Rule>

@@ -19,7 +19,9 @@ __global__ void __launch_bounds__(kBlockThreads) ShortProductKernel(StridedMatri
   constexpr int kOwn = 4;
   constexpr int kLanes = kShortProductSide / kOwn;
   constexpr int kChunk = 32;
-  __shared__ Pack<T, kOwn> bands[2][kChunk][kLanes];
+  // Neighbouring threads read neighbouring 16 bytes, so that no two meet in a bank.
+  constexpr int kPack = 16 / sizeof(T);
+  __shared__ Pack<T, kPack> bands[2][kChunk][kOwn / kPack][kLanes];
   const TriangleCell tile = TriangleCellAt(blockIdx.x);
   const int starts[2] = {tile.row * kShortProductSide, tile.col * kShortProductSide};
   const int thread = static_cast<int>(threadIdx.x);
@@ -32,22 +34,25 @@ __global__ void __launch_bounds__(kBlockThreads) ShortProductKernel(StridedMatri
 #pragma unroll
     for (int slot = 0; slot < 2 * kChunk / kLanes; ++slot) {
       const int col = slot / 2 * kLanes + down;
-      Pack<T, kOwn> pack;
 #pragma unroll
       for (int i = 0; i < kOwn; ++i) {
         const int row = starts[slot % 2] + i * kLanes + across;
-        pack.values[i] =
+        bands[slot % 2][col][i / kPack][across].values[i % kPack] =
             row < x.rows && first + col < x.cols ? x.data[row * x.row_step + (first + col) * x.col_step] : 0;
       }
-      bands[slot % 2][col][across] = pack;
     }
     __syncthreads();
 #pragma unroll 8
     for (int col = 0; col < Min(x.cols - first, int{kChunk}); ++col) {
-      const Pack<T, kOwn> left = bands[0][col][down];
-      const Pack<T, kOwn> right = bands[1][col][across];
+      T left[kOwn];
+      T right[kOwn];
 #pragma unroll
-      for (int i = 0; i < kOwn * kOwn; ++i) sums[i / kOwn][i % kOwn] += left.values[i / kOwn] * right.values[i % kOwn];
+      for (int i = 0; i < kOwn; ++i) {
+        left[i] = bands[0][col][i / kPack][down].values[i % kPack];
+        right[i] = bands[1][col][i / kPack][across].values[i % kPack];
+      }
+#pragma unroll
+      for (int i = 0; i < kOwn * kOwn; ++i) sums[i / kOwn][i % kOwn] += left[i / kOwn] * right[i % kOwn];
     }
   }
 

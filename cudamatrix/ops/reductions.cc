@@ -29,7 +29,7 @@ struct LogSumOp {
 
 /// Up to kMostRuns runs of a row, added up.
 template <class T>
-struct SummedRuns : ComputedOperand {
+struct SummedRuns : GatheredOperand {
   static constexpr int kMostRuns = 8;
   const T* data;
   int64_t stride;

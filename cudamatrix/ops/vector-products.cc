@@ -31,13 +31,19 @@ struct AddOuterOp {
 
 /// Along a row, each value of x `count` times over, or all of x again and again.
 template <class T, bool kEach>
-struct Repeating : ComputedOperand {
+struct Repeating : GatheredOperand {
   const T* data;
   int64_t stride;
   uint32_t count;
-  SENONE_HOST_DEVICE Repeating Open(Place place) const { return {{}, data + place.row * stride, stride, count}; }
+  /// Multiplying by it divides by `count`, exactly while col * count is below 2^32.
+  uint64_t reciprocal = CeilDiv(uint64_t{1} << 32U, count);
+
+  SENONE_HOST_DEVICE Repeating Open(Place place) const {
+    return {{}, data + place.row * stride, stride, count, reciprocal};
+  }
   SENONE_HOST_DEVICE T Get(int64_t col) const {
-    return data[kEach ? static_cast<uint32_t>(col) / count : static_cast<uint32_t>(col) % count];
+    const auto run = static_cast<uint32_t>(static_cast<uint32_t>(col) * reciprocal >> 32U);
+    return data[kEach ? run : static_cast<uint32_t>(col) - run * count];
   }
 };
 
@@ -83,7 +89,7 @@ void RowOuterProduct(ConstTensorView x, ConstTensorView y, TensorView out) {
   if (out.rows() != x.rows() || out.cols() != x.cols() * y.cols())
     ThrowMisfit(kName, "the product", x.rows(), x.cols() * y.cols(), "the result", out.rows(), out.cols());
   WithReal(CommonReal(kName, {x, y, out}), [&]<class T>() {
-    if (detail::GoesByRow(y) && out.cols() <= INT32_MAX) {
+    if (detail::GoesByRow(y) && out.cols() < UINT32_MAX / y.cols()) {
       const auto run = static_cast<uint32_t>(y.cols());
       return Map(kName, Over(out), MultiplyOp{}, Out(out.As<T>()),
                  Repeating<T, true>{{}, x.As<T>().data(), x.stride(), run},

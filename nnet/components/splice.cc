@@ -24,7 +24,7 @@ struct TapOfFrame {
 };
 
 template <class T>
-struct InterleavedTaps : ComputedOperand {
+struct InterleavedTaps : GatheredOperand {
   const T* data;
   int64_t stride;
   int64_t step;

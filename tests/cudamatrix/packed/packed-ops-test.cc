@@ -189,11 +189,11 @@ SENONE_REAL_TEST(PackedOpTest, AddMat2OfALargeMatrixAgreesWithAddMatMat) {
   if (!device.properties().is_gpu) GTEST_SKIP() << "only a GPU hands large ones to another library";
   constexpr int64_t kSide = 2051;
   for (const MatrixTransposeType op : {kNoTrans, kTrans}) {
-    const CuMatrix<T> x(device, op == kTrans ? 513 : kSide, op == kTrans ? kRows : 513);
+    const CuMatrix<T> x(device, op == kTrans ? 513 : kSide, op == kTrans ? kSide : 513);
     CuRand(device, 1).RandGaussian(x);
     CuSpMatrix<T> s(device, kSide);
     AddMat2(1, x, op, 0, s);
-    const CuMatrix<T> difference(device, kSide, kRows);
+    const CuMatrix<T> difference(device, kSide, kSide);
     CopyToMat(s, difference);
     AddMatMat(-1, x, op, x, op == kTrans ? kNoTrans : kTrans, 1, difference);
     EXPECT_LT(Norm(difference), 50 * ArithmeticError(type) * Norm(s.values()));
