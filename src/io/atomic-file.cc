@@ -24,13 +24,29 @@ bool Sync(const std::filesystem::path& path) {
   return close(descriptor) == 0 && synced;
 }
 
+[[noreturn]] void ThrowCannotWrite(const std::filesystem::path& path, std::string_view reason) {
+  throw Error(fmt::format("{}: cannot write: {}", path.string(), reason));
+}
+
+/// Where the symbolic links from `path` end: at a regular file, or at a name that is free.
+std::filesystem::path FileToReplace(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::filesystem::file_status found = status(path, error);
+  if (!status_known(found)) ThrowCannotWrite(path, error.message());  // Such as a loop of links.
+  if (exists(found) && !is_regular_file(found)) ThrowCannotWrite(path, "it is not a regular file");
+  std::filesystem::path target = path;
+  while (is_symlink(target)) target = target.parent_path() / read_symlink(target);
+  return target;
+}
+
 }  // namespace
 
 void WriteFileAtomically(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write) {
+  const std::filesystem::path target = FileToReplace(path);
   // Beside the target, because a rename is atomic only within one file system.
-  const std::string temporary = fmt::format("{}.{:08x}.tmp", path.string(), std::random_device()());
+  const std::string temporary = fmt::format("{}.{:08x}.tmp", target.string(), std::random_device()());
   const auto check = [&path](bool succeeded) {
-    if (!succeeded) throw Error(fmt::format("{}: cannot write: {}", path.string(), std::strerror(errno)));
+    if (!succeeded) ThrowCannotWrite(path, std::strerror(errno));
   };
   try {
     std::ofstream stream(temporary, std::ios::binary);
@@ -39,13 +55,13 @@ void WriteFileAtomically(const std::filesystem::path& path, const std::function<
     stream.close();
     check(stream.good());
     check(Sync(temporary));
-    check(std::rename(temporary.c_str(), path.c_str()) == 0);
+    check(std::rename(temporary.c_str(), target.c_str()) == 0);
   } catch (...) {
     std::remove(temporary.c_str());
     throw;
   }
   // Makes the rename durable. Some network file systems refuse, and the file is whole either way.
-  Sync(path.parent_path() / ".");
+  Sync(target.parent_path() / ".");
 }
 
 }  // namespace senone

@@ -1,6 +1,7 @@
 #include "src/io/atomic-file.h"
 
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include <csignal>
 
@@ -50,6 +51,32 @@ TEST_F(AtomicFile, KeepsTheOldFileWhenSpaceRunsOut) {
   setrlimit(RLIMIT_FSIZE, &original);
   std::signal(SIGXFSZ, handler);
   ExpectOnlyFileHolds("old");
+}
+
+TEST_F(AtomicFile, WritesThroughLinksAndKeepsThem) {
+  const std::filesystem::path links = dir_.Path() / "links";
+  create_directory(links);
+  create_symlink(path_, links / "absolute");
+  create_symlink("absolute", links / "chained");
+  create_symlink("../unborn", links / "dangling");
+  for (const char* link : {"chained", "dangling"}) {
+    WriteFileAtomically(links / link, [&](std::ostream& out) { out << link; });
+    EXPECT_TRUE(is_symlink(links / link));
+  }
+  EXPECT_EQ(ReadFile(path_), "chained");
+  EXPECT_EQ(ReadFile(dir_.Path() / "unborn"), "dangling");
+}
+
+TEST_F(AtomicFile, RefusesWhatIsNotARegularFile) {
+  const auto write = [&](const char* name) { WriteFileAtomically(dir_.Path() / name, [](std::ostream&) {}); };
+  ASSERT_EQ(mkfifo((dir_.Path() / "pipe").c_str(), 0600), 0);
+  create_directory(dir_.Path() / "folder");
+  create_symlink("pipe", dir_.Path() / "link");
+  create_symlink("loop", dir_.Path() / "loop");
+  for (const char* name : {"pipe", "folder", "link"})
+    EXPECT_THAT([&] { write(name); }, ThrowsError(name, "not a regular file"));
+  EXPECT_THAT([&] { write("loop"); }, ThrowsError("loop: cannot write", "symbolic links"));
+  EXPECT_TRUE(is_fifo(dir_.Path() / "pipe"));
 }
 
 TEST_F(AtomicFile, NamesAMissingDirectory) {
