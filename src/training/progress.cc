@@ -31,7 +31,8 @@ void Progress::Show(double loss) {
   if (!terminal_) return Log(fmt::format("{}% done  loss {:.3f}", percent, loss));
   constexpr int64_t kWidth = 20;
   const std::string done(kWidth * steps_ / total_steps_, '#');
-  fmt::print(stderr, "\r[{:.<{}}] {:3}%  loss {:.3f}  {}\x1b[K", done, kWidth, percent, loss, Pace());
+  // Autowrap is off meanwhile: a bar that wrapped in a narrow terminal would scroll it at every redraw.
+  fmt::print(stderr, "\x1b[?7l\r[{:.<{}}] {:3}%  loss {:.3f}  {}\x1b[K\x1b[?7h", done, kWidth, percent, loss, Pace());
   shown_ = Clock::now();
 }
 

@@ -17,22 +17,31 @@ namespace {
 
 /// A data directory on its way to becoming examples.
 struct Dataset {
-  Dataset(const std::filesystem::path& folder, const TrainingRequest& request)
-      : corpus(ReadDataDir(folder)), skips(request.max_skipped_share) {
+  Dataset(std::filesystem::path data_dir, const TrainingRequest& request)
+      : folder(std::move(data_dir)), corpus(ReadDataDir(folder)), skips(request.max_skipped_share) {
     if (!exists(folder / "text"))
       throw Error(fmt::format("{} is missing: training needs transcripts", (folder / "text").string()));
   }
 
   void Extract(const FrontEnd& front_end, std::span<const double> other_speeds, FeatureStore& store) {
     examples = ExtractExamples(corpus, front_end, other_speeds, store, skips);
-    if (examples.empty()) skips.Finish(corpus.utterances.size());
+    if (examples.empty()) FinishSkips();
   }
 
   void Label(const Model& model) {
     LabelExamples(model, examples, skips);
-    skips.Finish(corpus.utterances.size());
+    FinishSkips();
   }
 
+  void FinishSkips() const {
+    try {
+      skips.Finish(corpus.utterances.size());
+    } catch (const Error& error) {
+      throw Error(fmt::format("{}: {}", folder.string(), error.what()));
+    }
+  }
+
+  std::filesystem::path folder;
   Corpus corpus;
   SkipLog skips;
   std::vector<Example> examples;
@@ -77,13 +86,19 @@ std::string Describe(std::span<const Example> examples) {
 
 void SaveKeepingPrevious(const Model& model, const std::filesystem::path& folder) {
   const std::filesystem::path path = folder / Model::kFileName;
-  if (exists(path)) {
-    std::filesystem::path kept;
-    for (int n = 1; kept.empty() || exists(kept); ++n) kept = folder / fmt::format("model-earlier-{}.safetensors", n);
-    std::filesystem::copy_file(path, kept);
-    fmt::print(stderr, "kept the folder's earlier model as {}\n", kept.string());
+  std::filesystem::path kept;
+  if (is_regular_file(path)) {
+    for (int n = 1; kept.empty() || exists(symlink_status(kept)); ++n)
+      kept = folder / fmt::format("model-earlier-{}.safetensors", n);
+    std::filesystem::rename(path, kept);
   }
-  model.Save(path);
+  try {
+    model.Save(path);
+  } catch (...) {
+    if (!kept.empty()) std::filesystem::rename(kept, path);
+    throw;
+  }
+  if (!kept.empty()) fmt::print(stderr, "kept the folder's earlier model as {}\n", kept.string());
   fmt::print(stderr, "wrote {}\n", path.string());
 }
 

@@ -18,6 +18,11 @@ namespace {
 /// A report waits for the device, so a run of many short epochs makes only this many.
 constexpr int kMostReports = 20;
 
+void CheckNotDiverged(std::string_view name, double loss) {
+  if (!std::isfinite(loss))
+    throw Error(fmt::format("training diverged: the {} is no longer finite; try a lower --learning-rate", name));
+}
+
 /// What the batches of all epochs will come to. The schedule and the arena are fixed from it before the first step.
 struct Forecast {
   Forecast(const BatchSource& source, uint32_t seed, int epochs) {
@@ -40,7 +45,7 @@ class Validator {
         decoder_(model, &loss),
         batch_(model.network, &loss, model.parameters.device()) {}
 
-  /// The loss and the word error rate, as text.
+  /// The loss and the word error rate, as text. Throws if the loss is not finite.
   std::string Measure() {
     const LossTotals before = decoder_.Totals();
     WordEdits edits;
@@ -50,8 +55,9 @@ class Validator {
       for (size_t i = 0; i < draws.size(); ++i)
         edits += CountWordEdits(*draws[i].example->utterance->transcript, transcripts[i]);
     }
-    return fmt::format("  valid loss {:.3f}  valid WER {:.2f}%", (decoder_.Totals() - before).PerLabel(),
-                       edits.ErrorPercent());
+    const LossTotals totals = decoder_.Totals() - before;
+    CheckNotDiverged("validation loss", totals.loss);
+    return fmt::format("  valid loss {:.3f}  valid WER {:.2f}%", totals.PerLabel(), edits.ErrorPercent());
   }
 
  private:
@@ -64,8 +70,7 @@ class Validator {
 class LossWindow {
  public:
   std::optional<double> Advance(const LossTotals& totals) {
-    if (!std::isfinite(totals.loss))
-      throw Error("training diverged: the loss is no longer finite; try a lower --learning-rate");
+    CheckNotDiverged("loss", totals.loss);
     const LossTotals recent = totals - std::exchange(seen_, totals);
     return recent.labels > 0 ? std::optional(recent.PerLabel()) : std::nullopt;
   }

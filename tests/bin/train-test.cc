@@ -106,6 +106,18 @@ TEST_P(TrainCommand, RepeatsForASeedAndKeepsTheEarlierModel) {
   EXPECT_FALSE(Contents("exp/model-earlier-2.safetensors") == Contents("exp/model.safetensors"));
 }
 
+TEST_P(TrainCommand, MovesTheEarlierModelAsideOnlyIfTheNewOneIsWritten) {
+  Write("train", Speak("a", 2));
+  create_hard_link(dir_.Write("exp/model.safetensors", "earlier"), dir_.Path() / "original");
+  const std::string train = fmt::format("train train exp --epochs 1 --device {}", GetParam().device);
+  EXPECT_THAT(Senone(train, "trap '' XFSZ && ulimit -f 2000 &&"),
+              FieldsAre(1, "", HasSubstr("model.safetensors: cannot write")));
+  EXPECT_EQ(Contents("exp/model.safetensors"), "earlier");
+  EXPECT_FALSE(Exists("exp/model-earlier-1.safetensors"));
+  ASSERT_EQ(Senone(train).status, 0);
+  EXPECT_TRUE(equivalent(dir_.Path() / "exp/model-earlier-1.safetensors", dir_.Path() / "original"));
+}
+
 TEST_P(TrainCommand, SkipsUnusableUtterancesByNameUpToAShare) {
   DataDir data = Speak("a", 12);
   dir_.Write("garbled.wav", "not audio");
@@ -118,7 +130,7 @@ TEST_P(TrainCommand, SkipsUnusableUtterancesByNameUpToAShare) {
   Write("train", data);
   const auto named = Says("skipped missing:", "skipped garbled:", "skipped empty:", "skipped brief:", "CTC needs 7",
                           "skipped blip:", "skipped wordless:", "skipped unlisted:", "7 of 19");
-  EXPECT_THAT(Train("--epochs 1"), FieldsAre(1, "", AllOf(named, HasSubstr("10%"))));
+  EXPECT_THAT(Train("--epochs 1"), FieldsAre(1, "", AllOf(named, Says("train: 7 of 19", "10%"))));
   EXPECT_FALSE(Exists("exp/model.safetensors"));
   EXPECT_THAT(Train("--epochs 1 --max-skipped 0.5"), FieldsAre(0, "", named));
   EXPECT_THAT(OnDevice("transcribe exp train"),
@@ -140,6 +152,11 @@ TEST_P(TrainCommand, SaysWhatIsWrongAndWritesNoModel) {
   }
   EXPECT_THAT(Train("--epochs 200 --optimizer sgd --learning-rate 1000 --weight-decay 1000"),
               FieldsAre(1, "", HasSubstr("diverged")));
+  EXPECT_THAT(Train("--epochs 20 --optimizer sgd --learning-rate 1000 --weight-decay 1000 --valid train"),
+              FieldsAre(1, "", HasSubstr("diverged: the validation loss")));
+  dir_.Write("unheard/wav.scp", "a absent.wav\n");
+  dir_.Write("unheard/text", "a DO\n");
+  EXPECT_THAT(Train("--valid unheard"), FieldsAre(1, "", HasSubstr("unheard: every utterance was skipped")));
   EXPECT_FALSE(Exists("exp/model.safetensors"));
 }
 
