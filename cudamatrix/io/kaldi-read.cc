@@ -8,6 +8,7 @@
 
 #include "cudamatrix/error.h"
 #include "cudamatrix/io/kaldi-binary.h"
+#include "cudamatrix/io/kaldi-compressed.h"
 
 namespace senone {
 namespace {
@@ -29,20 +30,13 @@ std::string Quoted(std::string_view bytes) {
   return "'" + text + "'";
 }
 
-/// A vector has one row.
-template <class T>
-struct HostObject {
-  int64_t rows = 0;
-  int64_t cols = 0;
-  std::vector<T> values;
-};
-
+/// A vector has one row, and a packed matrix only the values of its triangle.
 template <class T>
 class ObjectReader {
  public:
   ObjectReader(std::streambuf& in, KaldiObject object) : in_(in), object_(object) {}
 
-  HostObject<T> Read() && {
+  HostMatrix<T> Read() && {
     while (IsBlank(in_.sgetc()) || in_.sgetc() == '\n') in_.sbumpc();
     if (in_.sgetc() == kEnd) throw Error("the input has ended");
     if (in_.sgetc() == '[') {
@@ -68,20 +62,39 @@ class ObjectReader {
   void ReadBinary() {
     std::string_view token = ReadWord();
     if (token.starts_with(detail::kBinaryMark)) token.remove_prefix(detail::kBinaryMark.size());
-    if (token == "CM" || token == "CM2" || token == "CM3") {
-      throw Error(fmt::format("compressed matrices ({}) are not supported", token));
-    }
+    const bool compressed = object_ == kMatrix && (token == "CM" || token == "CM2" || token == "CM3");
     const std::string for_float = BinaryToken(object_, ElementType::kFloat);
     const std::string for_double = BinaryToken(object_, ElementType::kDouble);
-    if (token != for_float && token != for_double) {
+    if (!compressed && token != for_float && token != for_double) {
       throw Error(fmt::format("expected '{}', '{}' or '[' but found {}", for_float, for_double, Quoted(token)));
     }
     if (in_.sbumpc() != ' ') throw Error(fmt::format("no space follows {}", Quoted(token)));
+    if (compressed) return ReadCompressed(token);
     result_.rows = object_ == kVector ? 1 : ReadSize();
     result_.cols = object_ == kPacked ? result_.rows : ReadSize();
     const int64_t count = object_ == kPacked ? PackedSize(result_.rows) : result_.rows * result_.cols;
-    if (token == for_float) return ReadValues<float>(count);
-    ReadValues<double>(count);
+    result_.values = token == for_float ? ReadValues<float, T>(count) : ReadValues<double, T>(count);
+  }
+
+  void ReadCompressed(std::string_view token) {
+    detail::CompressedHeader header{};
+    if (in_.sgetn(reinterpret_cast<char*>(&header), sizeof header) != sizeof header) {
+      throw Error("the input ends in the header");
+    }
+    if (header.rows < 0 || header.cols < 0) throw Error(fmt::format("its size is {}x{}", header.rows, header.cols));
+    result_.rows = header.rows;
+    result_.cols = header.cols;
+    const int64_t count = result_.rows * result_.cols;
+    if (token == "CM2") {
+      result_.values = header.ExpandEvenly<T>(ReadValues<uint16_t>(count));
+    } else if (token == "CM3") {
+      result_.values = header.ExpandEvenly<T>(ReadValues<uint8_t>(count));
+    } else if (count > 0) {
+      const std::vector<uint16_t> quartiles = ReadValues<uint16_t>(4 * result_.cols);
+      result_.values = header.ExpandByQuartiles<T>(quartiles, ReadValues<uint8_t>(count));
+    } else if (in_.sgetc() == '\0') {
+      ReadValues<int32_t>(1);  // Kaldi writes four zero bytes too many after an empty one.
+    }
   }
 
   int64_t ReadSize() {
@@ -94,22 +107,25 @@ class ObjectReader {
   }
 
   /// Memory grows with the values that arrive, because a damaged header may promise any number.
-  template <class Stored>
-  void ReadValues(int64_t count) {
+  template <class Stored, class Value = Stored>
+  std::vector<Value> ReadValues(int64_t count) {
     constexpr int64_t kChunk = 1 << 16;
     constexpr int64_t kTrusted = 1 << 22;
     constexpr auto kBytes = static_cast<int64_t>(sizeof(Stored));
-    std::vector<T>& values = result_.values;
+    std::vector<Stored> values;
     values.reserve(std::min(count, kTrusted));
-    std::vector<Stored> chunk(std::min(count, kChunk));
-    while (std::ssize(values) < count) {
-      const int64_t wanted = std::min(count - std::ssize(values), kChunk);
-      const int64_t got = in_.sgetn(reinterpret_cast<char*>(chunk.data()), wanted * kBytes) / kBytes;
-      values.insert(values.end(), chunk.begin(), chunk.begin() + got);
+    for (int64_t done = 0; done < count; done += kChunk) {
+      const int64_t wanted = std::min(count - done, kChunk);
+      values.resize(done + wanted);
+      const int64_t got = in_.sgetn(reinterpret_cast<char*>(values.data() + done), wanted * kBytes) / kBytes;
       if (got == wanted) continue;
-      throw Error(fmt::format("the input ends after {} of the {} values of {}", values.size(), count,
+      throw Error(fmt::format("the input ends after {} of the {} values of {}", done + got, count,
                               ShapeText(result_.rows, result_.cols)));
     }
+    if constexpr (std::is_same_v<Stored, Value>)
+      return values;
+    else
+      return {values.begin(), values.end()};
   }
 
   void ReadText() {
@@ -155,47 +171,59 @@ class ObjectReader {
 
   std::streambuf& in_;
   KaldiObject object_;
-  HostObject<T> result_;
+  HostMatrix<T> result_;
   std::string word_;
 };
 
-/// Sets `x` to `make(device, object)`, and names the kind of object in any error.
+/// Sets `x` to `make(object)`, and names the kind of object in any error.
 template <class T, class Target, class Make>
 void ReadInto(std::istream& in, KaldiObject object, Target& x, const Make& make) {
   constexpr std::array kNames{"vector", "matrix", "packed matrix"};
   try {
     if (!in) throw Error("the stream is not open, or has failed");
-    x = make(x.device() == nullptr ? Device::Cpu() : *x.device(), ObjectReader<T>(*in.rdbuf(), object).Read());
+    x = make(ObjectReader<T>(*in.rdbuf(), object).Read());
   } catch (const std::runtime_error& error) {  // Also what a file's buffer throws when it cannot be read.
     throw Error(fmt::format("Read of a {}: {}", kNames.at(static_cast<size_t>(object)), error.what()));
   }
 }
 
+Device& OrCpu(Device* device) { return device == nullptr ? Device::Cpu() : *device; }
+
 }  // namespace
 
 template <class T>
 void Read(std::istream& in, CuVector<T>& x) {
-  ReadInto<T>(in, kVector, x,
-              [](Device& device, const HostObject<T>& host) { return CuVector<T>(device, host.values); });
+  ReadInto<T>(in, kVector, x, [&](const HostMatrix<T>& host) { return CuVector<T>(OrCpu(x.device()), host.values); });
 }
 
 template <class T>
 void Read(std::istream& in, CuMatrix<T>& x) {
-  ReadInto<T>(in, kMatrix, x, [](Device& device, const HostObject<T>& host) {
-    return CuMatrix<T>(device, host.rows, host.cols, host.values);
+  ReadInto<T>(in, kMatrix, x, [&](const HostMatrix<T>& host) {
+    return CuMatrix<T>(OrCpu(x.device()), host.rows, host.cols, host.values);
   });
 }
 
 template <class T>
 void Read(std::istream& in, CuPackedMatrix<T>& x) {
-  ReadInto<T>(in, kPacked, x, [](Device& device, const HostObject<T>& host) {
-    return CuPackedMatrix<T>(device, host.rows, host.values);
-  });
+  ReadInto<T>(in, kPacked, x,
+              [&](const HostMatrix<T>& host) { return CuPackedMatrix<T>(*x.device(), host.rows, host.values); });
 }
 
-#define SENONE_INSTANTIATE(T)                      \
-  template void Read(std::istream&, CuVector<T>&); \
-  template void Read(std::istream&, CuMatrix<T>&); \
+template <std::floating_point T>
+void Read(std::istream& in, std::vector<T>& x) {
+  ReadInto<T>(in, kVector, x, [](HostMatrix<T> host) { return std::move(host.values); });
+}
+
+template <class T>
+void Read(std::istream& in, HostMatrix<T>& x) {
+  ReadInto<T>(in, kMatrix, x, [](HostMatrix<T> host) { return host; });
+}
+
+#define SENONE_INSTANTIATE(T)                         \
+  template void Read(std::istream&, CuVector<T>&);    \
+  template void Read(std::istream&, CuMatrix<T>&);    \
+  template void Read(std::istream&, std::vector<T>&); \
+  template void Read(std::istream&, HostMatrix<T>&);  \
   template void Read(std::istream&, CuPackedMatrix<T>&)
 SENONE_INSTANTIATE(float);
 SENONE_INSTANTIATE(double);
