@@ -9,6 +9,9 @@ senone_library(corpus corpus senone_audio senone_io)
 senone_library(tokens tokens senone_io)
 senone_library(scoring scoring senone_io)
 
+senone_library(tables tables senone_cudamatrix senone_io)
+senone_library(speaker_backend speakers/backend senone_tables)
+
 senone_library(features features)
 # KISS FFT's C++ form is a header, so there is nothing to link.
 target_include_directories(senone_features SYSTEM PRIVATE ${kissfft_INCLUDE_DIRS})

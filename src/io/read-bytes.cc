@@ -1,7 +1,5 @@
 #include "src/io/read-bytes.h"
 
-#include <sys/wait.h>
-
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -12,6 +10,7 @@
 #include <fmt/core.h>
 
 #include "cudamatrix/error.h"
+#include "src/io/shell-pipe.h"
 
 namespace senone {
 namespace {
@@ -41,14 +40,9 @@ std::string ReadFile(const std::filesystem::path& path) {
 std::string ReadStandardInput() { return ReadToEnd(stdin, "standard input"); }
 
 std::string ReadCommandOutput(const std::string& command) {
-  const std::string name = fmt::format("command '{}'", command);
-  Stream pipe(popen(command.c_str(), "re"), pclose);
-  if (!pipe) throw Error(fmt::format("{}: cannot start: {}", name, std::strerror(errno)));
-  std::string bytes = ReadToEnd(pipe.get(), name);
-  const int status = pclose(pipe.release());
-  if (status == -1) throw Error(fmt::format("{}: no exit status: {}", name, std::strerror(errno)));
-  if (WIFSIGNALED(status)) throw Error(fmt::format("{}: killed by signal {}", name, WTERMSIG(status)));
-  if (WEXITSTATUS(status) != 0) throw Error(fmt::format("{}: exited with status {}", name, WEXITSTATUS(status)));
+  ShellPipe pipe(command, ShellPipe::Direction::kFromCommand);
+  std::string bytes = ReadToEnd(pipe.File(), pipe.Name());
+  pipe.Finish();
   return bytes;
 }
 

@@ -12,8 +12,6 @@
 namespace senone {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
 /// Removes the first line and its ending from `contents`.
 std::string_view TakeLine(std::string_view& contents) {
   const std::string_view line(contents.begin(),

@@ -8,6 +8,8 @@
 
 namespace senone {
 
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 /// Without ASCII whitespace at either end.
 std::string_view Trim(std::string_view text);
 
