@@ -33,6 +33,16 @@ TEST(WordEdits, CountsEachKind) {
 
 TEST(WordEdits, BreaksTiesAsKaldiDoes) { EXPECT_EQ(Edits("a b", "b c"), "1 ins, 1 del, 0 sub"); }
 
+TEST(WordEdits, CountsALongUtterance) {
+  std::string reference;
+  std::string hypothesis;
+  for (int i = 0; i < 1000; ++i) {
+    reference += fmt::format(" a{0} lost b{0} c{0} right d{0} e{0} wrong f{0}", i);
+    hypothesis += fmt::format(" a{0} b{0} c{0} write d{0} extra extra e{0} wrong f{0}", i);
+  }
+  EXPECT_EQ(Edits(reference, hypothesis), "2000 ins, 1000 del, 1000 sub");
+}
+
 TEST(WordEdits, FormatsAsKaldiDoes) {
   EXPECT_EQ(FormatWordErrorRate({773, 3, 9, 25}), "%WER 4.79 [ 37 / 773, 3 ins, 9 del, 25 sub ]");
 }
