@@ -1,11 +1,9 @@
 #include <fmt/core.h>
 
-#include <ostream>
-
 #include "bin/commands.h"
 #include "bin/device-options.h"
 #include "src/bench/tune-model.h"
-#include "src/io/atomic-file.h"
+#include "src/bench/tuning-file.h"
 
 namespace senone {
 
@@ -20,7 +18,7 @@ void TuneCommand(CommandLine& command_line) {
   command_line.Positional("MODEL|FILE", &given,
                           "a preset (default: tdnnf-small), network file, trained model or bench workload");
   command_line.Flag("merge", &merge, "join tuning FILEs instead, keeping the best of each entry");
-  command_line.Option("out", "FILE", &out, "write this file in place of printing");
+  command_line.Option("out", "FILE", &out, "add to this tuning file, or make it, in place of printing");
   command_line.Option("batch-seconds", "X", &batch_seconds,
                       "as for 'senone train' (default: the sizes that it would choose)");
   command_line.Option("seconds", "X", &seconds, "time spent on each batch size");
@@ -32,7 +30,7 @@ void TuneCommand(CommandLine& command_line) {
 
   TuningDatabase database;
   const auto save = [&] {
-    if (out) WriteFileAtomically(*out, [&](std::ostream& file) { file << database.Json(); });
+    if (out) AddToTuningFile(database, *out);
   };
   if (merge) {
     database = MergeTuningFiles(*given, ReportIgnoredTuning);
@@ -42,6 +40,7 @@ void TuneCommand(CommandLine& command_line) {
     for (const std::string& model : given.value_or(std::vector<std::string>{"tdnnf-small"})) {
       std::ranges::copy(WorkloadsOfModel(model, batch_seconds), std::back_inserter(workloads));
     }
+    save();  // A bad path fails before the work.
     device_options.Run([&](Device& device, ElementType precision) {
       for (const Workload& workload : workloads) {
         fmt::print(stderr, "tuning {}\n", workload.name);

@@ -1,6 +1,7 @@
 #include "cudamatrix/tuning/tuning-database.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -96,7 +97,10 @@ TuningDatabase MergeTuningFiles(std::span<const std::string> paths,
     }
   };
   std::vector<std::pair<std::string, TuningDatabase>> files;
-  for (const std::string& path : paths) or_ignore(path, [&] { files.emplace_back(path, TuningDatabase::Read(path)); });
+  for (const std::string& path : paths) {
+    if (access(path.c_str(), R_OK) != 0) throw Error(fmt::format("{}: cannot read: {}", path, std::strerror(errno)));
+    or_ignore(path, [&] { files.emplace_back(path, TuningDatabase::Read(path)); });
+  }
   if (files.empty()) throw Error("there is no usable file to merge");
   std::ranges::stable_partition(
       files, [](const auto& file) { return file.second.cublas == TuningDatabase::Shipped().cublas; });

@@ -56,7 +56,8 @@ struct TuningDatabase {
 };
 
 /// Joins the files that are for one version of cuBLAS: the shipped database's if any is, and else the first file's.
-/// Calls `ignore(path, reason)` for each other file, and for each damaged one. Throws if that leaves none.
+/// Calls `ignore(path, reason)` for each other file, and for each damaged one. Throws if that leaves none, or if a
+/// file cannot be read.
 TuningDatabase MergeTuningFiles(std::span<const std::string> paths,
                                 const std::function<void(const std::string&, const std::string&)>& ignore);
 

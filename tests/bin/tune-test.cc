@@ -27,6 +27,24 @@ TEST_P(TuneCommand, WritesAFileThatCommandsTakeAndNamesADamagedOne) {
               FieldsAre(0, HasSubstr("entries"), HasSubstr("ignored the tuning file cut.json: it is damaged")));
 }
 
+TEST_P(TuneCommand, AddsToATuningFileAndWritesOverNothingElse) {
+  const std::string network = R"(layers = [{type="affine", dim=256, batch_norm=true}, {type="affine"}])";
+  dir_.Write("net.toml", network);
+  dir_.Write("mine.json", TuningDatabase{"", {{{"V", "A", "D", "bf16", "Earlier", 1, 2, 3}, {{4}, 5}}}}.Json());
+  const auto tune_into = [&](const char* file) {
+    return Senone(
+        fmt::format("tune net.toml --batch-seconds 5 --seconds 0 --device {} --out {}", GetParam().device, file));
+  };
+  ASSERT_EQ(tune_into("mine.json").status, 0);
+  EXPECT_THAT(Contents("mine.json"), AllOf(HasSubstr("Earlier"), HasSubstr("BatchNorm.statistics")));
+  const auto fails_early = [](const char* message) {
+    return FieldsAre(1, "", AllOf(HasSubstr(message), Not(HasSubstr("at 5 s"))));
+  };
+  EXPECT_THAT(tune_into("net.toml"), fails_early("net.toml is not a tuning file"));
+  EXPECT_EQ(Contents("net.toml"), network);
+  EXPECT_THAT(tune_into("absent/mine.json"), fails_early("absent/mine.json: cannot write"));
+}
+
 class MergeCommand : public testing::Test, public ProgramRunner {};
 
 TEST_F(MergeCommand, KeepsTheBestOfTheUsableFiles) {
@@ -38,12 +56,19 @@ TEST_F(MergeCommand, KeepsTheBestOfTheUsableFiles) {
   dir_.Write("fast.json", "\xef\xbb\xbf" + json(version, 8));
   dir_.Write("old.json", json("11.0", 7));
   dir_.Write("empty.json", "");
-  EXPECT_THAT(Senone("tune --merge old.json slow.json fast.json fast.json empty.json absent.json"),
-              FieldsAre(0, json(version, 8),
-                        AllOf(HasSubstr("old.json: it was made with cuBLAS 11.0"),
-                              HasSubstr("empty.json: it is damaged"), HasSubstr("absent.json: it cannot be read"))));
+  EXPECT_THAT(
+      Senone("tune --merge old.json slow.json fast.json fast.json empty.json"),
+      FieldsAre(0, json(version, 8),
+                AllOf(HasSubstr("old.json: it was made with cuBLAS 11.0"), HasSubstr("empty.json: it is damaged"))));
   EXPECT_THAT(Senone("tune --merge empty.json --out slow.json"), FieldsAre(1, "", HasSubstr("no usable file")));
+  EXPECT_THAT(Senone("tune --merge fast.json absent.json --out slow.json"),
+              FieldsAre(1, "", HasSubstr("absent.json: cannot read")));
   EXPECT_EQ(Contents("slow.json"), json(version, 9));
+  EXPECT_THAT(Senone("tune --merge old.json fast.json --out old.json"),
+              FieldsAre(1, "", HasSubstr("old.json is not a tuning file that can be added to: it was made with")));
+  EXPECT_EQ(Contents("old.json"), json("11.0", 7));
+  EXPECT_EQ(Senone("tune --merge slow.json --out fast.json").status, 0);
+  EXPECT_EQ(Contents("fast.json"), json(version, 8));
   EXPECT_EQ(Senone("tune --merge").status, 2);
 }
 
