@@ -3,7 +3,8 @@ find_path(OPENBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas-openmp openblas RE
 
 senone_library(cudamatrix .)
 target_sources(senone_cudamatrix PRIVATE cpu/cpu-device.cc cpu/cpu-random.cc cpu/parallel.cc cpu/cpu-identity.cc
-                                         launch/gpu-shapes.cc ops/arguments.cc ops/copy.cc ops/products.cc)
+                                         launch/gpu-shapes.cc ops/arguments.cc ops/copy.cc ops/overlap.cc
+                                         ops/products.cc)
 senone_kernels(senone_cudamatrix ops/elementwise.cc ops/rearrange.cc ops/reductions.cc ops/searches.cc
                                  ops/vector-products.cc)
 target_include_directories(senone_cudamatrix SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR})

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 
 #include "cudamatrix/cpu/parallel.h"
@@ -14,6 +15,11 @@ namespace senone::detail {
 inline std::span<const std::vector<int32_t>> CpuSumShapes() {
   static const std::vector<std::vector<int32_t>> kShapes{{16384, 64}, {16384, 16}, {16384, 256}, {512, 64}};
   return kShapes;
+}
+
+/// A running sum's error grows with its length, so neither a part nor the list of parts may get long.
+inline int64_t FewestAccurateParts(int64_t rows) {
+  return CeilDiv(rows, std::max<int64_t>(1024, static_cast<int64_t>(std::sqrt(rows))));
 }
 
 /// The running sums of a row of columns, as one more operand.
@@ -80,6 +86,7 @@ void SweepOnCpu(const char* name, Domain domain, const Op& op, [[maybe_unused]] 
   PartialSums<Real, kSums> sums;
   if constexpr (kSums > 0) {
     parts = std::clamp<int64_t>(parts, 1, CeilDiv<int64_t>(settings[1], tiles * domain.num_segments));
+    parts = std::max(parts, FewestAccurateParts(domain.MeanSegmentRows()));
     sums = PartialSums<Real, kSums>::Allocate(*domain.device, domain.num_segments, parts, domain.cols);
   }
 

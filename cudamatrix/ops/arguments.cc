@@ -2,17 +2,21 @@
 
 #include <fmt/core.h>
 
+#include <limits>
+
 #include "cudamatrix/error.h"
 
 namespace senone::detail {
 
 ElementType CommonType(const char* operation, std::initializer_list<ConstTensorView> operands) {
-  const ConstTensorView& first = *operands.begin();
+  ConstTensorView first = *operands.begin();
   for (const ConstTensorView& x : operands) {
+    if (x.device() == nullptr) continue;
+    if (first.device() == nullptr) first = x;
     if (x.type() != first.type())
       throw Error(
           fmt::format("{}: one operand is {} and another {}", operation, NameOf(first.type()), NameOf(x.type())));
-    if (x.device() != nullptr && first.device() != nullptr) CheckSameDevice(operation, first.device(), x.device());
+    CheckSameDevice(operation, first.device(), x.device());
   }
   return first.type();
 }
@@ -21,13 +25,6 @@ ElementType CommonReal(const char* operation, std::initializer_list<ConstTensorV
   const ElementType type = CommonType(operation, operands);
   if (type == ElementType::kBf16) throw Error(fmt::format("{}: it takes float32 or float64, not bf16", operation));
   return type;
-}
-
-void CheckNotInPlace(const char* operation, ConstTensorView input, ConstTensorView result) {
-  if (input.data() == result.data() && input.Bytes() > 0 && result.Bytes() > 0) {
-    throw Error(fmt::format("{}: the {} result is in the memory of an input", operation,
-                            ShapeText(result.rows(), result.cols())));
-  }
 }
 
 int64_t VectorSize(const char* operation, const char* label, ConstTensorView x) {
@@ -40,6 +37,11 @@ void CheckVectorFor(const char* operation, const char* label, ConstTensorView x,
   if (VectorSize(operation, label, x) == size) return;
   throw Error(fmt::format("{}: {} has {} values but the {} matrix needs {}", operation, label, x.rows() * x.cols(),
                           ShapeText(matrix.rows(), matrix.cols()), size));
+}
+
+int64_t SaturatedProduct(int64_t a, int64_t b) {
+  int64_t product = 0;
+  return __builtin_mul_overflow(a, b, &product) ? std::numeric_limits<int64_t>::max() : product;
 }
 
 }  // namespace senone::detail

@@ -20,10 +20,11 @@ struct BlendOp {
   SENONE_HOST_DEVICE void operator()(Real total, Real& y, Real scaled_old) const { y = alpha * total + scaled_old; }
 };
 
-/// Calls `sum(finish)` with the finish that makes the vector y = alpha totals + beta y.
+/// Calls `sum(finish)` with the finish that makes the vector y = alpha totals + beta y, for totals that come from
+/// `summed`.
 template <class Real, class Summing>
-void BlendSumsInto(double alpha, double beta, MatrixView<Real> y, const Summing& sum) {
-  const DenseVector<Real> dense(y, beta != 0);
+void BlendSumsInto(double alpha, ConstTensorView summed, double beta, MatrixView<Real> y, const Summing& sum) {
+  const DenseVector<Real> dense(y, summed, beta != 0);
   if (dense.size() == 0) return;
   sum(Then(BlendOp<Real>{static_cast<Real>(alpha)}, Out(dense),
            ScaledOldValues<Real>{{}, dense.data(), static_cast<Real>(beta)}));

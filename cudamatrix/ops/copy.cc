@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cudamatrix/error.h"
+#include "cudamatrix/ops/arguments.h"
 
 namespace senone {
 namespace detail {
@@ -24,15 +25,27 @@ MatrixView<Word> AsWords(MatrixView<Byte> bytes) {
           bytes.stride() / kSize};
 }
 
+/// A row, cut into as many rows as `column` has.
+template <class Byte>
+MatrixView<Byte> ShapedLike(MatrixView<const char> column, MatrixView<Byte> row) {
+  return {*row.device(), row.data(), column.rows(), column.cols()};
+}
+
 }  // namespace
 
 void CheckCopy(int64_t from_rows, int64_t from_cols, int64_t to_rows, int64_t to_cols) {
   if (from_rows == to_rows && from_cols == to_cols) return;
+  if (from_rows == to_cols && from_cols == to_rows && (from_rows == 1 || from_cols == 1)) return;
+  if (IsEmptyVector(from_rows, from_cols) && IsEmptyVector(to_rows, to_cols)) return;
   throw Error(fmt::format("Copy: the source is {} but the target is {}", ShapeText(from_rows, from_cols),
                           ShapeText(to_rows, to_cols)));
 }
 
 void CopyBytes(MatrixView<const char> from, MatrixView<char> to, CopyMode mode) {
+  if (from.rows() < to.rows()) from = ShapedLike(to, from);
+  if (to.rows() < from.rows()) to = ShapedLike(from, to);
+  if (Coincide(from, to)) return;
+  if (Overlap(from, to)) throw Error("Copy: the source and the target overlap in memory");
   Device& device = from.device()->properties().is_gpu ? *from.device() : *to.device();
   const bool crosses = from.device() != to.device();
   const char* crossing = &device == to.device() ? "CopyToDevice" : "CopyToHost";

@@ -1,12 +1,14 @@
 #include "cudamatrix/ops/elementwise.h"
 
+#include <tuple>
+
 #include "cudamatrix/launch/map.h"
 #include "cudamatrix/ops/arguments.h"
 
 namespace senone {
 namespace {
 
-using detail::AlongSameAxis;
+using detail::CellByCell;
 using detail::CommonReal;
 using detail::DenseVector;
 
@@ -64,10 +66,9 @@ struct LogOneMinusOp {
 
 template <class Op>
 void Apply(const char* name, const Op& op, ConstTensorView x, TensorView y) {
-  WithReal(CommonReal(name, {x, y}), [&]<class T>() {
-    const auto result = AlongSameAxis(y, x).As<T>();
-    Map(name, Over(result, "y"), op, Out(result), In(AlongSameAxis(x, y).As<T>(), "x"));
-  });
+  const ElementType type = CommonReal(name, {x, y});
+  std::tie(x, y) = CellByCell(name, x, y);
+  WithReal(type, [&]<class T>() { Map(name, Over(y, "y"), op, Out(y.As<T>()), In(x.As<T>(), "x")); });
 }
 
 }  // namespace
@@ -80,10 +81,12 @@ void SetConst(double value, TensorView y) {
 
 void AddScaled(double alpha, ConstTensorView x, double beta, TensorView y) {
   constexpr const char* kName = "AddScaled";
-  WithAnyType(detail::CommonType(kName, {x, y}), [&]<class T>() {
+  const ElementType type = detail::CommonType(kName, {x, y});
+  std::tie(x, y) = CellByCell(kName, x, y);
+  WithAnyType(type, [&]<class T>() {
     using Real = ValueOf<T>;
-    const auto result = AlongSameAxis(y, x).As<T>();
-    const auto input = In(AlongSameAxis(x, y).As<T>(), "x");
+    const auto result = y.As<T>();
+    const auto input = In(x.As<T>(), "x");
     const Domain cells = Over(result, "y");
     if (beta != 0)
       return Map(kName, cells, AddScaledOp<Real>{static_cast<Real>(alpha), static_cast<Real>(beta)}, InOut(result),
@@ -93,20 +96,21 @@ void AddScaled(double alpha, ConstTensorView x, double beta, TensorView y) {
 }
 
 void Convert(ConstTensorView x, TensorView y) {
+  std::tie(x, y) = CellByCell("Convert", x, y);
   WithStorage(x.type(), [&]<class T>() { Map("Convert", Over(y, "y"), AssignOp{}, Out(y), In(x.As<T>(), "x")); });
 }
 
 void SwapContents(TensorView x, TensorView y) {
-  WithReal(CommonReal("SwapContents", {x, y}), [&]<class T>() {
-    const auto second = AlongSameAxis(y, x).As<T>();
-    Map("SwapContents", Over(second, "y"), SwapOp{}, InOut(AlongSameAxis(x, y).As<T>(), "x"), InOut(second));
-  });
+  constexpr const char* kName = "SwapContents";
+  const ElementType type = CommonReal(kName, {x, y});
+  std::tie(x, y) = CellByCell(kName, x, y);
+  WithReal(type, [&]<class T>() { Map(kName, Over(y, "y"), SwapOp{}, InOut(x.As<T>(), "x"), InOut(y.As<T>())); });
 }
 
 void MulRowsVec(ConstTensorView scale, TensorView y) {
   detail::CheckVectorFor("MulRowsVec", "the scale", scale, y.rows(), y);
   WithReal(CommonReal("MulRowsVec", {scale, y}), [&]<class T>() {
-    Map("MulRowsVec", Over(y), MultiplyByOp{}, InOut(y.As<T>()), PerRow(DenseVector(scale.As<T>()).data()));
+    Map("MulRowsVec", Over(y), MultiplyByOp{}, InOut(y.As<T>()), PerRow(DenseVector(scale.As<T>(), y).data()));
   });
 }
 
@@ -114,7 +118,7 @@ void MulColsVec(ConstTensorView scale, TensorView y) {
   detail::CheckVectorFor("MulColsVec", "the scale", scale, y.cols(), y);
   WithReal(CommonReal("MulColsVec", {scale, y}), [&]<class T>() {
     if (y.Bytes() > 0)
-      Map("MulColsVec", Over(y), MultiplyByOp{}, InOut(y.As<T>()), PerColumn(DenseVector(scale.As<T>())));
+      Map("MulColsVec", Over(y), MultiplyByOp{}, InOut(y.As<T>()), PerColumn(DenseVector(scale.As<T>(), y)));
   });
 }
 

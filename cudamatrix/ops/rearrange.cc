@@ -21,7 +21,7 @@ ElementType CheckIndexed(const char* name, const RowIndices& indices, ConstTenso
                 ShapeText(indexed.rows(), indexed.cols()));
   }
   if (listed.Bytes() > 0) CheckSameDevice(name, indices.view().device(), listed.device());
-  detail::CheckNotInPlace(name, listed, indexed);
+  detail::CheckApart(name, listed, indexed);
   return detail::CommonReal(name, {listed, indexed});
 }
 
@@ -41,7 +41,8 @@ RowIndices::RowIndices(Device& device, std::span<const int32_t> rows) : rows_(de
 }
 
 void Transpose(ConstTensorView x, TensorView y) {
-  detail::CheckNotInPlace("Transpose", x, y);
+  if (detail::IsEmptyVector(x.rows(), x.cols()) && detail::IsEmptyVector(y.rows(), y.cols())) return;
+  detail::CheckApart("Transpose", x, y);
   WithReal(detail::CommonReal("Transpose", {x, y}),
            [&]<class T>() { Map("Transpose", Over(y, "y"), AssignOp{}, Out(y.As<T>()), Transposed(x.As<T>(), "x'")); });
 }

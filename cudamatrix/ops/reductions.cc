@@ -60,9 +60,10 @@ double SumOfProducts(const char* name, MatrixView<const T> x, MatrixView<const T
 
 void AddColSum(double alpha, ConstTensorView x, double beta, TensorView y) {
   detail::CheckVectorFor("AddColSum", "y", y, x.cols(), x);
-  if (x.type() != ElementType::kBf16 || y.type() != ElementType::kFloat) CommonReal("AddColSum", {x, y});
-  WithAnyType(x.type(), [&]<class T>() {
-    detail::BlendSumsInto(alpha, beta, y.As<ValueOf<T>>(), [&](const auto& finish) {
+  detail::CheckApart("AddColSum", x, y);
+  const bool widens = x.type() == ElementType::kBf16 && y.type() == ElementType::kFloat;
+  WithAnyType(widens ? x.type() : CommonReal("AddColSum", {x, y}), [&]<class T>() {
+    detail::BlendSumsInto(alpha, x, beta, y.As<ValueOf<T>>(), [&](const auto& finish) {
       SumColumns<ValueOf<T>>("AddColSum", Over(x), AccumulateOp{}, finish, In(x.As<T>()));
     });
   });
@@ -70,8 +71,9 @@ void AddColSum(double alpha, ConstTensorView x, double beta, TensorView y) {
 
 void AddRowSum(double alpha, ConstTensorView x, double beta, TensorView y) {
   detail::CheckVectorFor("AddRowSum", "y", y, x.rows(), x);
+  detail::CheckApart("AddRowSum", x, y);
   WithReal(CommonReal("AddRowSum", {x, y}), [&]<class T>() {
-    detail::BlendSumsInto(alpha, beta, y.As<T>(), [&](const auto& finish) {
+    detail::BlendSumsInto(alpha, x, beta, y.As<T>(), [&](const auto& finish) {
       SumRows<T>("AddRowSum", Over(x), AccumulateOp{}, finish, In(x.As<T>()));
     });
   });
@@ -79,10 +81,11 @@ void AddRowSum(double alpha, ConstTensorView x, double beta, TensorView y) {
 
 void SumMiddleAxis(ConstTensorView x, int64_t middle, TensorView y) {
   constexpr const char* kName = "SumMiddleAxis";
-  if (middle < 0 || x.rows() != y.rows() || x.cols() != middle * y.cols()) {
+  if (middle < 0 || x.rows() != y.rows() || x.cols() != detail::SaturatedProduct(middle, y.cols())) {
     ThrowMisfit(kName, "with a middle axis of " + std::to_string(middle) + ", x", x.rows(), x.cols(), "y", y.rows(),
                 y.cols());
   }
+  detail::CheckApart(kName, x, y);
   WithReal(CommonReal(kName, {x, y}), [&]<class T>() {
     if ((detail::GoesByRow(y) || y.cols() < 8) && middle <= SummedRuns<T>::kMostRuns) {
       return Map(kName, Over(y), AssignOp{}, Out(y.As<T>()),

@@ -54,11 +54,9 @@ void AddMatVec(double alpha, ConstTensorView m, MatrixTransposeType op_m, ConstT
   constexpr const char* kName = "AddMatVec";
   CheckVectorFor(kName, "x", x, op_m == kTrans ? m.rows() : m.cols(), m);
   CheckVectorFor(kName, "y", y, op_m == kTrans ? m.cols() : m.rows(), m);
-  detail::CheckNotInPlace(kName, x, y);
-  detail::CheckNotInPlace(kName, m, y);
   WithReal(CommonReal(kName, {m, x, y}), [&]<class T>() {
-    const DenseVector values(x.As<T>());
-    detail::BlendSumsInto(alpha, beta, y.As<T>(), [&](const auto& finish) {
+    const DenseVector values(x.As<T>(), y);
+    detail::BlendSumsInto(alpha, m, beta, y.As<T>(), [&](const auto& finish) {
       if (op_m == kTrans)
         return SumColumns<T>(kName, Over(m), AccumulateOp{}, finish, In(m.As<T>()), PerRow(values.data()));
       SumRows<T>(kName, Over(m), AccumulateOp{}, finish, In(m.As<T>()),
@@ -73,8 +71,8 @@ void AddVecVec(double alpha, ConstTensorView x, ConstTensorView y, double beta, 
   CheckVectorFor(kName, "y", y, m.cols(), m);
   WithReal(CommonReal(kName, {x, y, m}), [&]<class T>() {
     if (m.Bytes() == 0) return;
-    const DenseVector down(x.As<T>());
-    const DenseVector across(y.As<T>());
+    const DenseVector down(x.As<T>(), m);
+    const DenseVector across(y.As<T>(), m);
     const auto run = [&](const auto& op, const auto& result) {
       Map(kName, Over(m), op, result, PerRow(down.data()), PerColumn(across));
     };
@@ -86,8 +84,11 @@ void AddVecVec(double alpha, ConstTensorView x, ConstTensorView y, double beta, 
 void RowOuterProduct(ConstTensorView x, ConstTensorView y, TensorView out) {
   constexpr const char* kName = "RowOuterProduct";
   if (x.rows() != y.rows()) ThrowMisfit(kName, "x", x.rows(), x.cols(), "y", y.rows(), y.cols());
-  if (out.rows() != x.rows() || out.cols() != x.cols() * y.cols())
-    ThrowMisfit(kName, "the product", x.rows(), x.cols() * y.cols(), "the result", out.rows(), out.cols());
+  const int64_t cols = detail::SaturatedProduct(x.cols(), y.cols());
+  if (out.rows() != x.rows() || out.cols() != cols)
+    ThrowMisfit(kName, "the product", x.rows(), cols, "the result", out.rows(), out.cols());
+  detail::CheckApart(kName, x, out);
+  detail::CheckApart(kName, y, out);
   WithReal(CommonReal(kName, {x, y, out}), [&]<class T>() {
     if (detail::GoesByRow(y) && out.cols() < UINT32_MAX / y.cols()) {
       const auto run = static_cast<uint32_t>(y.cols());

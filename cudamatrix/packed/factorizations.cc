@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cudamatrix/error.h"
-#include "cudamatrix/ops/arguments.h"
+#include "cudamatrix/ops/overlap.h"
 #include "cudamatrix/ops/rearrange.h"
 #include "cudamatrix/ops/reductions.h"
 #include "cudamatrix/packed/operand-checks.h"
@@ -81,6 +81,7 @@ void Decompose(const CuSpMatrix<T>& s, TensorView values, const TensorView* vect
   const OperandChecks check("Eig", "s", s);
   check.Vector("values", values);
   if (vectors != nullptr) check.Square("vectors", *vectors);
+  if (vectors != nullptr) detail::CheckApart("Eig", values, *vectors);
   if (s.rows() == 0) return;
   // The libraries promise nothing for a NaN, not even to stop.
   if (!std::isfinite(Sum(s.values()))) FiniteValues("Eig", s);
@@ -94,7 +95,7 @@ void Decompose(const CuSpMatrix<T>& s, TensorView values, const TensorView* vect
   if (const int32_t code = CopyToHost(status).front(); code != 0) {
     throw Error(fmt::format("Eig: no convergence for the {} matrix (status {})", ShapeText(s.rows(), s.rows()), code));
   }
-  Copy(detail::AlongSameAxis<TensorView>(found, values).As<T>(), values.As<T>());
+  Copy(found.As<T>(), values.As<T>());
   if (vectors != nullptr) Transpose(rows, *vectors);
 }
 

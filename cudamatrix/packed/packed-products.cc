@@ -82,7 +82,7 @@ struct TraceTermOp {
 template <class T>
 void AddVec2(double alpha, ConstTensorView x, double beta, CuSpMatrix<T>& s) {
   OperandChecks("AddVec2", "s", s).Vector("x", x);
-  const detail::DenseVector dense_x(x.As<T>());
+  const detail::DenseVector dense_x(x.As<T>(), s.values());
   Update("AddVec2", {.passes = 0, .flops = 1}, alpha, OuterProduct<T>{dense_x.data()}, beta, s);
 }
 
@@ -107,7 +107,7 @@ void AddSpVec(double alpha, const CuSpMatrix<T>& s, ConstTensorView x, double be
   check.Vector("x", x);
   check.Vector("y", y);
   const detail::DenseVector dense_x(x.As<T>());
-  const detail::DenseVector dense_y(y.As<T>(), beta != 0);
+  const detail::DenseVector dense_y(y.As<T>(), s.values(), beta != 0);
   MultiplySymmetric(PackedCost("AddSpVec", s, {.passes = 1, .flops = 4}), s, dense_x.data(),
                     UpdateVectorOp<T>{static_cast<T>(alpha), static_cast<T>(beta), dense_y.data()});
   dense_y.WriteBack();

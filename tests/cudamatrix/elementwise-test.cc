@@ -46,6 +46,45 @@ TEST_P(CellOpTest, TakesARowAndAColumnForTheSameVector) {
   EXPECT_TRUE(row.Holds([&](int64_t, int64_t c) { return row(0, c) + 2 * column(c, 0); }));
 }
 
+TEST_P(CellOpTest, CopiesBetweenARowAndAColumn) {
+  WithReal(type(), [&]<class T>() {
+    const GuardedMatrix row(device(), type(), {1, 37}, 1);
+    const GuardedMatrix column(device(), type(), {37, 1}, 2);
+    Copy(row.view().As<T>(), column.view().As<T>());
+    EXPECT_TRUE(column.Holds([&](int64_t r, int64_t) { return row(0, r); }));
+    const GuardedMatrix on_host(Device::Cpu(), type(), {1, 37}, 3);
+    Copy(column.view().As<T>(), on_host.view().As<T>());
+    EXPECT_TRUE(on_host.Holds(std::cref(row)));
+    EXPECT_THAT([&] { Copy(CuMatrix<T>(device(), 2, 3), CuMatrix<T>(device(), 3, 2)); }, ThrowsError("2x3", "3x2"));
+  });
+}
+
+TEST_P(CellOpTest, EmptyVectorsFitEachOther) {
+  WithReal(type(), [&]<class T>() {
+    const CuVector<T> unmade;
+    const CuVector<T> row(device(), 0);
+    const CuMatrix<T> column(device(), 0, 1);
+    const std::vector<TensorView> empties{unmade, row, column, TensorView()};
+    for (const TensorView x : empties) {
+      for (const TensorView y : empties) {
+        EXPECT_NO_THROW({
+          Copy(x.As<T>(), y.As<T>());
+          AddScaled(1, x, 1, y);
+          Exp(x, y);
+          SwapContents(x, y);
+          Convert(x, y);
+          Transpose(x, y);
+          AddMatVec(1, unmade, kNoTrans, x, 0, y);
+          AddVecVec(1, x, y, 0, unmade);
+          AddColSum(1, TensorView(), 0, y);
+        });
+        EXPECT_EQ(Dot(x, y), 0);
+      }
+    }
+    EXPECT_THAT([&] { Exp(unmade, CuVector<T>(device(), 1)); }, ThrowsError("Exp: x is 0x0 but y is 1x1"));
+  });
+}
+
 TEST_P(CellOpTest, ExpAndLogsAreAccurateOverTheirRange) {
   const double reach = type() == kFloat ? 87 : 708;
   const auto check = [&](void (*operation)(ConstTensorView, TensorView), double (*exact)(double),
@@ -141,8 +180,6 @@ TEST_P(CellOpTest, ErrorsNameTheOperationAndTheValues) {
   EXPECT_THAT([&] { SwapContents(x.view(), narrow); }, ThrowsError("SwapContents", NameOf(type()), "bf16"));
   EXPECT_THAT([&] { MulRowsVec(v.view(), x.view()); }, ThrowsError("MulRowsVec", "5 values", "3x4", "needs 3"));
   EXPECT_THAT([&] { Transpose(x.view(), y.view()); }, ThrowsError("Transpose", "4x3", "2x4"));
-  EXPECT_THAT([&] { Transpose(x.view().ColRange(0, 3), x.view().ColRange(0, 3)); },
-              ThrowsError("Transpose", "memory of an input"));
   EXPECT_THAT([&] { GatherRows(x.view(), rows({0, 3}), y.view()); }, ThrowsError("GatherRows", "no row 3", "3x4"));
   EXPECT_THAT([&] { GatherRows(x.view(), rows({0}), y.view()); }, ThrowsError("GatherRows", "1x4", "2x4"));
   EXPECT_THAT([&] { ScatterRows(y.view(), rows({1, 1}), x.view()); }, ThrowsError("ScatterRows", "repeat"));

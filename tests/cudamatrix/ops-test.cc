@@ -129,6 +129,15 @@ TEST_P(OpTest, AddMatMat) {
   }
 }
 
+TEST_P(OpTest, AddMatMatTakesDefaultConstructedOperands) {
+  const GuardedMatrix wide(device(), type(), {0, 3}, 1);
+  const TensorView none;
+  EXPECT_NO_THROW(AddMatMat(1, none, kNoTrans, none, kNoTrans, 0, none));
+  EXPECT_NO_THROW(AddMatMat(1, none, kNoTrans, wide.view(), kNoTrans, 0, wide.view()));
+  EXPECT_NO_THROW(AddMatMat(1, wide.view(), kNoTrans, wide.view(), kTrans, 0, none));
+  EXPECT_THAT([&] { AddMatMat(1, none, kNoTrans, none, kNoTrans, 0, wide.view()); }, ThrowsError("c is 0x3"));
+}
+
 TEST_P(StorageOpTest, ErrorsNameTheOperationAndTheValues) {
   const auto matrix = [&](int64_t rows, int64_t cols) { return GuardedMatrix(device(), type(), {rows, cols}, 1); };
   const GuardedMatrix x = matrix(6, 4);

@@ -82,6 +82,14 @@ TEST_P(SumOpTest, SumsRowsAndMultipliesByVectors) {
   }
 }
 
+TEST(TallSumTest, DoesNotDriftOnTheCpu) {
+  constexpr int64_t kRows = 1 << 24;
+  const float tenth = 0.1F;
+  const CuVector<float> sum(Device::Cpu(), 1);
+  AddColSum(1, MatrixView(Device::Cpu(), &tenth, kRows, 1, /*stride=*/0), 0, sum);
+  EXPECT_NEAR(CopyToHost(sum)[0] / kRows, 0.1, 1e-5);
+}
+
 TEST_P(SumOpTest, SumsTheMiddleAxis) {
   for (const auto& [outer, middle, inner] : {std::array<int64_t, 3>{0, 3, 4},
                                              {3, 0, 4},
@@ -154,6 +162,11 @@ TEST_P(SumOpTest, ErrorsNameTheOperationAndTheValues) {
   EXPECT_THAT([&] { AddMatVec(1, x.view(), kNoTrans, v.view(), 0, v.view()); },
               ThrowsError("AddMatVec", "5 values", "needs 4"));
   EXPECT_THAT([&] { SumMiddleAxis(x.view(), 2, v.view()); }, ThrowsError("SumMiddleAxis", "of 2", "3x4", "1x5"));
+  const GuardedMatrix y(device(), type(), {3, 4}, 3);
+  constexpr int64_t kWrapping = (int64_t{1} << 62) + 1;  // Times 4, it overflows to 4.
+  EXPECT_THAT([&] { SumMiddleAxis(x.view(), kWrapping, y.view()); }, ThrowsError("SumMiddleAxis", "middle axis of"));
+  const TensorView vast = x.view().RowRange(0, 0).Widened(int64_t{1} << 32);
+  EXPECT_THAT([&] { RowOuterProduct(vast, vast, vast.ColRange(0, 0)); }, ThrowsError("RowOuterProduct", "0x0"));
   EXPECT_THAT([&] { StridedSum(v.view(), 0, 0); }, ThrowsError("StridedSum", "step by 0"));
   EXPECT_THAT([&] { SumLogDiag(x.view()); }, ThrowsError("SumLogDiag", "3x4"));
   EXPECT_THAT([&] { IndexOfLargestMagnitude(x.view()); }, ThrowsError("IndexOfLargestMagnitude", "3x4"));
