@@ -78,13 +78,14 @@ void ExpectFiniteDifferencesAgree(const Problem& problem, Device& device) {
     // Long steps cross ReLU's kink and short ones drown in rounding, so it is enough that one length agrees.
     const double tolerance = 0.01 * Norm(gradient) + 1e-4 * std::max(derivatives.loss, 1.0);
     double error = kInfinity;
-    constexpr float kShortestStep = 0x1p-12F;
-    for (float step = 0x1p-6F; step >= kShortestStep && !(error < tolerance); step /= 2) {
+    constexpr int kLowestExponent = -12;
+    for (int exponent = -6; exponent >= kLowestExponent && !(error < tolerance); --exponent) {
+      const float step = std::ldexp(1.0F, exponent);
       const double ahead = (LossAfterMove(model, engine, name, direction, step) - derivatives.loss) / step;
       const double behind = (derivatives.loss - LossAfterMove(model, engine, name, direction, -step)) / step;
       error = std::min(error, std::abs((ahead + behind) / 2 - slope));
       // A kink that is nearer still spoils only one side.
-      if (step == kShortestStep) error = std::min({error, std::abs(ahead - slope), std::abs(behind - slope)});
+      if (exponent == kLowestExponent) error = std::min({error, std::abs(ahead - slope), std::abs(behind - slope)});
     }
     EXPECT_LT(error, tolerance) << name << " has a slope of " << slope;
   }
