@@ -1,6 +1,5 @@
-senone_test(cudamatrix . senone_cudamatrix)
-# It visits every cell of the tall matrices.
-set_source_files_properties(guarded-matrix.cc PROPERTIES COMPILE_OPTIONS -O2)
+senone_library(matrix_test_support support senone_cudamatrix GTest::gtest)
+senone_test(cudamatrix . senone_matrix_test_support)
 
 foreach(instruction_set baseline avx2)
   add_test(NAME cudamatrix.${instruction_set} COMMAND cudamatrix-test --gtest_filter=*Op*/cpu_*:InstructionSetTest.*)

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "cudamatrix/cudamatrix.h"
-#include "tests/cudamatrix/guarded-matrix.h"
+#include "tests/cudamatrix/support/guarded-matrix.h"
 #include "tests/support/device-test.h"
 #include "tests/support/throws-error.h"
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "cudamatrix/cudamatrix.h"
-#include "tests/cudamatrix/guarded-matrix.h"
+#include "tests/cudamatrix/support/guarded-matrix.h"
 #include "tests/support/device-test.h"
 #include "tests/support/throws-error.h"
 

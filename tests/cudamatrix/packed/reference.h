@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cudamatrix/packed/cu-packed-matrix.h"
-#include "tests/cudamatrix/guarded-matrix.h"
+#include "tests/cudamatrix/support/guarded-matrix.h"
 #include "tests/support/device-test.h"
 
 // Packed matrices made from formulas, and compared with them.

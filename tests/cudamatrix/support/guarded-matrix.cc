@@ -1,4 +1,4 @@
-#include "tests/cudamatrix/guarded-matrix.h"
+#include "tests/cudamatrix/support/guarded-matrix.h"
 
 #include <cmath>
 #include <random>
