@@ -7,9 +7,12 @@ namespace senone {
 // Each command has a file of its name here, and a row in the table in main.cc.
 
 void BenchCommand(CommandLine& command_line);
+void EerCommand(CommandLine& command_line);
+void PldaCommand(CommandLine& command_line);
 void ScoreCommand(CommandLine& command_line);
 void TrainCommand(CommandLine& command_line);
 void TranscribeCommand(CommandLine& command_line);
 void TuneCommand(CommandLine& command_line);
+void VerifyCommand(CommandLine& command_line);
 
 }  // namespace senone

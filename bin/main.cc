@@ -28,6 +28,9 @@ constexpr std::array kCommands = {
     Command{"train", "train a recogniser on a Kaldi data directory", TrainCommand},
     Command{"transcribe", "turn audio into words", TranscribeCommand},
     Command{"score", "word error rate of transcripts against references", ScoreCommand},
+    Command{"plda", "train a back end for speaker embeddings: LDA and PLDA", PldaCommand},
+    Command{"verify", "score a list of speaker trials", VerifyCommand},
+    Command{"eer", "equal error rate and detection cost of scored trials", EerCommand},
     Command{"bench", "time training steps or single operations", BenchCommand},
     Command{"tune", "find the fastest kernels for a model on this machine", TuneCommand},
 };

@@ -11,6 +11,7 @@ senone_library(scoring scoring senone_io)
 
 senone_library(tables tables senone_cudamatrix senone_io)
 senone_library(speaker_backend speakers/backend senone_tables)
+senone_kernels(senone_speaker_backend speakers/backend/row-ops.cc)
 
 senone_library(features features)
 # KISS FFT's C++ form is a header, so there is nothing to link.

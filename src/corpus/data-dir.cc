@@ -10,6 +10,7 @@
 #include "cudamatrix/error.h"
 #include "src/io/text-table.h"
 #include "src/io/text.h"
+#include "src/io/utt2spk.h"
 
 namespace senone {
 namespace {
@@ -97,13 +98,8 @@ void AddTranscripts(const TextTable& text, std::vector<Utterance>& utterances) {
 
 void AddSpeakers(const TextTable& utt2spk, std::vector<Utterance>& utterances) {
   for (const TextTable::Entry& entry : utt2spk.Entries()) {
-    if (SplitWords(entry.value).size() != 1) {
-      throw Error(fmt::format("{}: expected one speaker for '{}' but found '{}'", utt2spk.Locate(entry), entry.key,
-                              entry.value));
-    }
-    if (const std::optional<size_t> index = FindByKey(utterances, entry.key)) {
-      utterances[*index].speaker = ComposeAccents(entry.value);
-    }
+    const std::string speaker = SpeakerOf(utt2spk, entry);
+    if (const std::optional<size_t> index = FindByKey(utterances, entry.key)) utterances[*index].speaker = speaker;
   }
 }
 

@@ -24,25 +24,26 @@ utf8proc_ssize_t FirstCodePointSize(std::string_view text) {
 
 /// The bytes in the whitespace character that begins `text`, or 0 if there is none.
 size_t LeadingSpaceSize(std::string_view text) {
+  if (text.empty()) return 0;
+  if (IsAscii(text.substr(0, 1))) return text[0] == ' ' || (text[0] >= '\t' && text[0] <= '\r') ? 1 : 0;
   utf8proc_int32_t code_point = 0;
   const utf8proc_ssize_t size = utf8proc_iterate(Bytes(text), std::ssize(text), &code_point);
-  if (size <= 0) return 0;
-  const bool is_space =
-      (code_point >= '\t' && code_point <= '\r') || utf8proc_category(code_point) == UTF8PROC_CATEGORY_ZS;
-  return is_space ? size : 0;
+  return size > 0 && utf8proc_category(code_point) == UTF8PROC_CATEGORY_ZS ? size : 0;
 }
 
 void SkipSpace(std::string_view& text) {
   while (const size_t size = LeadingSpaceSize(text)) text.remove_prefix(size);
 }
 
-bool IsAscii(std::string_view text) {
-  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
-}
-
 Error NotUtf8(std::string_view text) { return Error(fmt::format("'{}' is not UTF-8 text", text)); }
 
 }  // namespace
+
+bool IsAscii(std::string_view text) {
+  unsigned char bits = 0;
+  for (const char byte : text) bits |= byte;
+  return bits < 0x80;
+}
 
 std::string_view Trim(std::string_view text) {
   const size_t first = text.find_first_not_of(kWhitespace);
@@ -53,6 +54,8 @@ std::string_view Trim(std::string_view text) {
 std::string_view TakeWord(std::string_view& text) {
   SkipSpace(text);
   const std::string_view start = text;
+  // Nearly every word is visible ASCII, which this passes over much faster.
+  text.remove_prefix(std::ranges::find_if(text, [](signed char byte) { return byte <= ' '; }) - text.begin());
   while (!text.empty() && LeadingSpaceSize(text) == 0) text.remove_prefix(1);
   const std::string_view word = start.substr(0, start.size() - text.size());
   SkipSpace(text);
@@ -67,6 +70,7 @@ std::vector<std::string_view> SplitWords(std::string_view text) {
 
 bool IsUtf8Text(std::string_view text) {
   if (text.find('\0') != std::string_view::npos) return false;
+  if (IsAscii(text)) return true;
   while (!text.empty()) {
     const utf8proc_ssize_t size = FirstCodePointSize(text);
     if (size < 0) return false;

@@ -10,6 +10,8 @@ namespace senone {
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
+bool IsAscii(std::string_view text);
+
 /// Without ASCII whitespace at either end.
 std::string_view Trim(std::string_view text);
 

@@ -4,14 +4,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <memory>
-#include <unordered_set>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "cudamatrix/error.h"
 #include "src/io/text.h"
+#include "src/speakers/backend/key-index.h"
 #include "src/tables/table-reader.h"
 
 namespace senone {
@@ -27,6 +28,13 @@ void ReserveInHugePages(std::vector<float>& values, size_t count) {
 }
 
 }  // namespace
+
+std::vector<double> Embeddings::Mean(std::span<const int32_t> rows) const {
+  std::vector<double> mean(dim);
+  for (const int32_t row : rows) std::ranges::transform(mean, Row(row), mean.begin(), std::plus());
+  for (double& value : mean) value /= static_cast<double>(rows.size());
+  return mean;
+}
 
 void Embeddings::Add(std::string key, std::span<const float> embedding) {
   if (embedding.empty()) throw Error(fmt::format("{}: '{}' has no values", name, key));
@@ -55,10 +63,7 @@ Embeddings ReadEmbeddings(std::string_view rspecifier) {
     if (embeddings.Count() == 1) ReserveInHugePages(embeddings.values, reader.EstimateCount() * embeddings.dim * 9 / 8);
   }
   if (embeddings.keys.empty()) throw Error(fmt::format("{}: holds no embedding", embeddings.name));
-  std::unordered_set<std::string_view> seen(embeddings.keys.size());
-  for (const std::string& key : embeddings.keys) {
-    if (!seen.insert(key).second) throw Error(fmt::format("{}: duplicate key '{}'", embeddings.name, key));
-  }
+  const KeyIndex distinct(embeddings.keys, embeddings.name);
   return embeddings;
 }
 

@@ -19,6 +19,7 @@ struct Embeddings {
 
   int64_t Count() const { return std::ssize(keys); }
   std::span<const float> Row(int64_t row) const { return std::span(values).subspan(row * dim, dim); }
+  std::vector<double> Mean(std::span<const int32_t> rows) const;
 
   /// The first sets `dim`. Throws if `embedding` is empty, has another length or holds a value that is not finite.
   void Add(std::string key, std::span<const float> embedding);

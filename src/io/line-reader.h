@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace senone {
+
+/// The lines of a text file, with any line ending and without byte-order marks. It points into its arguments.
+class LineReader {
+ public:
+  /// `name` stands for the file in messages.
+  LineReader(std::string_view name, std::string_view contents) : name_(name), rest_(contents) {}
+
+  /// Empty after the last line. Throws if the line is not UTF-8.
+  std::optional<std::string_view> Next();
+  /// Of the line that Next gave, from 1.
+  int64_t Number() const { return number_; }
+
+ private:
+  std::string_view name_;
+  std::string_view rest_;
+  /// What lies before the next line feed and has not been given yet. Carriage returns may divide it further.
+  std::string_view before_feed_;
+  int64_t number_ = 0;
+};
+
+}  // namespace senone

@@ -1,0 +1,65 @@
+#include "src/speakers/backend/key-index.h"
+
+#include <algorithm>
+#include <functional>
+#include <locale>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "cudamatrix/error.h"
+
+namespace senone {
+namespace {
+
+uint32_t HashOf(std::string_view key) { return static_cast<uint32_t>(std::hash<std::string_view>()(key)); }
+
+}  // namespace
+
+KeyIndex::KeyIndex(std::span<const std::string> keys, std::string_view name) {
+  for (const std::string& key : keys) {
+    const int32_t next = Size();
+    if (Add(key) != next) throw Error(fmt::format("{}: duplicate key '{}'", name, key));
+  }
+}
+
+size_t KeyIndex::PlaceOf(std::string_view key, uint32_t hash) const {
+  const size_t mask = slots_.size() - 1;
+  for (size_t place = hash & mask;; place = (place + 1) & mask) {
+    const Slot& slot = slots_[place];
+    if (slot.number == kFree || (slot.hash == hash && (*this)[slot.number] == key)) return place;
+  }
+}
+
+int32_t KeyIndex::Add(std::string_view key) {
+  const uint32_t hash = HashOf(key);
+  Slot& slot = slots_[PlaceOf(key, hash)];
+  if (slot.number != kFree) return slot.number;
+  slot = {hash, Size()};
+  starts_.push_back(text_.append(key).size());
+  if (2 * starts_.size() > slots_.size()) {
+    for (const Slot& old : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
+      if (old.number != kFree) slots_[PlaceOf((*this)[old.number], old.hash)] = old;
+    }
+  }
+  return Size() - 1;
+}
+
+std::optional<int32_t> KeyIndex::Find(std::string_view key) const {
+  const int32_t number = slots_[PlaceOf(key, HashOf(key))].number;
+  return number == kFree ? std::nullopt : std::optional(number);
+}
+
+std::optional<int32_t> KeyIndex::FindByPath(std::string_view path) const {
+  if (const auto number = Find(path)) return number;
+  // An extension has a letter first, so that the unknown key "talk.2" is not taken for "talk".
+  const size_t dot = path.find_last_of("./");
+  const bool has_extension =
+      dot < path.size() - 1 && path[dot] == '.' && std::isalpha(path[dot + 1], std::locale::classic());
+  std::string stem(has_extension ? path.substr(0, dot) : path);
+  if (const auto number = Find(stem)) return number;
+  std::ranges::replace(stem, '/', '-');
+  return Find(stem);
+}
+
+}  // namespace senone

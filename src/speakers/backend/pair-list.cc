@@ -1,0 +1,165 @@
+#include "src/speakers/backend/pair-list.h"
+
+#include <strings.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdio>
+#include <ostream>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "cudamatrix/error.h"
+#include "src/io/text.h"
+#include "src/speakers/backend/record.h"
+#include "src/tables/extended-input.h"
+#include "src/tables/extended-output.h"
+
+namespace senone {
+namespace {
+
+using Fields = std::vector<std::string_view>;
+
+struct WrittenPair {
+  std::string_view enrolment;
+  std::string_view test;
+  std::optional<double> value;
+};
+
+/// How a file's lines are laid out.
+struct Form {
+  std::string_view pattern;
+  std::optional<WrittenPair> (*parse)(const Fields&);
+};
+
+std::optional<double> ParseLabel(std::string_view text) {
+  constexpr std::array<std::pair<std::string_view, double>, 9> kLabels{{{"target", 1},
+                                                                        {"nontarget", 0},
+                                                                        {"1", 1},
+                                                                        {"0", 0},
+                                                                        {"non-target", 0},
+                                                                        {"tgt", 1},
+                                                                        {"imp", 0},
+                                                                        {"true", 1},
+                                                                        {"false", 0}}};
+  for (const auto& [label, value] : kLabels) {
+    if (text.size() == label.size() && strncasecmp(text.data(), label.data(), label.size()) == 0) return value;
+  }
+  return std::nullopt;
+}
+
+std::optional<WrittenPair> IfValued(std::string_view enrolment, std::string_view test, std::optional<double> value) {
+  return value ? std::optional(WrittenPair{enrolment, test, value}) : std::nullopt;
+}
+
+std::optional<WrittenPair> ParseKaldiTrial(const Fields& fields) {
+  if (fields.size() == 2) return WrittenPair{fields[0], fields[1], std::nullopt};
+  return fields.size() == 3 ? IfValued(fields[0], fields[1], ParseLabel(fields[2])) : std::nullopt;
+}
+
+std::optional<WrittenPair> ParseVoxCelebTrial(const Fields& fields) {
+  return fields.size() == 3 ? IfValued(fields[1], fields[2], ParseLabel(fields[0])) : std::nullopt;
+}
+
+std::optional<WrittenPair> ParseScore(const Fields& fields) {
+  if (fields.size() != 3 && (fields.size() != 4 || !ParseLabel(fields[3]))) return std::nullopt;
+  return IfValued(fields[0], fields[1], ParseNumber<double>(fields[2].substr(fields[2].starts_with('+') ? 1 : 0)));
+}
+
+constexpr Form kKaldiTrials{"KEY KEY [target|nontarget]", ParseKaldiTrial};
+constexpr Form kVoxCelebTrials{"1|0 KEY KEY", ParseVoxCelebTrial};
+constexpr Form kScores{"KEY KEY SCORE", ParseScore};
+
+/// Keys may be "0" and "1" too, so the first line that only one form fits decides.
+const Form& FormOfTrials(LineReader lines) {
+  for (Record record; ReadRecord(lines, record);) {
+    const bool kaldi = kKaldiTrials.parse(record.fields).has_value();
+    if (record.fields.size() == 2 && record.line < 10) continue;  // It may be a title.
+    if (kaldi != kVoxCelebTrials.parse(record.fields).has_value()) return kaldi ? kKaldiTrials : kVoxCelebTrials;
+  }
+  return kKaldiTrials;
+}
+
+/// Takes the few records, if any, that come before the first to fill the form.
+std::vector<Record> TakePossibleTitles(LineReader& lines, const Form& form) {
+  constexpr size_t kMostTitles = 3;
+  LineReader ahead = lines;
+  size_t titles = 0;
+  int fullest = 0;
+  Record record;
+  for (size_t i = 0; i <= kMostTitles && ReadRecord(ahead, record); ++i) {
+    const std::optional<WrittenPair> pair = form.parse(record.fields);
+    const int fullness = int{pair.has_value()} + int{pair && pair->value};
+    if (fullness > fullest) titles = i;
+    fullest = std::max(fullest, fullness);
+  }
+  std::vector<Record> records(titles);
+  for (Record& title : records) ReadRecord(lines, title);
+  return records;
+}
+
+PairList::Pair ParsePair(const Record& record, const Form& form, PairList& list) {
+  const std::optional<WrittenPair> pair = form.parse(record.fields);
+  if (!pair) {
+    throw Error(
+        fmt::format("{}:{}: expected '{}' but found '{:.200}'", list.name, record.line, form.pattern, record.text));
+  }
+  const bool ascii = IsAscii(record.text);
+  const auto add = [&](std::string_view key) {
+    return ascii ? list.keys.Add(key) : list.keys.Add(ComposeAccents(key));
+  };
+  return {add(pair->enrolment), add(pair->test), record.line, pair->value};
+}
+
+PairList ParsePairList(const NamedBytes& file, const Form& form) {
+  PairList list;
+  list.name = file.name;
+  list.pairs.reserve(std::ranges::count(file.bytes, '\n') + 1);
+  LineReader lines(file.name, file.bytes);
+  const std::vector<Record> possible_titles = TakePossibleTitles(lines, form);
+  for (Record record; ReadRecord(lines, record);) list.pairs.push_back(ParsePair(record, form, list));
+  auto place = list.pairs.begin();
+  for (const Record& record : possible_titles) {
+    // A line that names a key is a pair, with a mistake in it or without a label.
+    if (std::ranges::any_of(record.fields, [&](std::string_view field) { return list.keys.Find(field).has_value(); })) {
+      place = list.pairs.insert(place, ParsePair(record, form, list)) + 1;
+    } else {
+      fmt::print(stderr, "warning: {}:{}: '{:.200}' is taken for a title\n", list.name, record.line, record.text);
+    }
+  }
+  if (list.pairs.empty()) throw Error(fmt::format("{}: holds no line of '{}'", list.name, form.pattern));
+  return list;
+}
+
+}  // namespace
+
+std::string PairList::Locate(const Pair& pair) const { return fmt::format("{}:{}", name, pair.line); }
+
+PairList ReadTrials(std::string_view name) {
+  const NamedBytes file = ReadExtended(name);
+  return ParsePairList(file, FormOfTrials({file.name, file.bytes}));
+}
+
+PairList ReadScores(std::string_view name) { return ParsePairList(ReadExtended(name), kScores); }
+
+void PrintScores(const PairList& trials, const std::vector<double>& scores) {
+  constexpr size_t kBlockBytes = size_t{1} << 18U;
+  WriteExtended("-", [&](std::ostream& out) {
+    std::string block;
+    std::array<char, 32> digits{};
+    for (size_t i = 0; i < scores.size() && out; ++i) {
+      (block += trials.keys[trials.pairs[i].enrolment]) += ' ';
+      (block += trials.keys[trials.pairs[i].test]) += ' ';
+      // The embeddings are floats, so further digits would be noise.
+      block.append(digits.data(), std::to_chars(digits.begin(), digits.end(), static_cast<float>(scores[i])).ptr) +=
+          '\n';
+      if (block.size() < kBlockBytes && i + 1 < scores.size()) continue;
+      out << block;
+      block.clear();
+    }
+  });
+}
+
+}  // namespace senone
