@@ -1,3 +1,5 @@
+#include <future>
+
 #include "bin/commands.h"
 #include "bin/device-options.h"
 #include "src/speakers/backend/verifier.h"
@@ -7,14 +9,17 @@ namespace senone {
 void VerifyCommand(CommandLine& command_line) {
   std::string rspecifier;
   VerifySettings settings;
+  std::optional<std::string> plda;
+  std::optional<std::string> mean;
+  std::optional<std::string> transform;
   std::optional<int64_t> cohort_top;
   command_line.Describe(
       "Prints 'key key score' for each trial: the embeddings' cosine, or PLDA's log-likelihood ratio.");
   command_line.Positional("RSPECIFIER", &rspecifier, "a Kaldi table of embeddings, such as scp:xvector.scp");
   command_line.Positional("TRIALS", &settings.trials, "lines of 'key key [target|nontarget]' or '1|0 path path'");
-  command_line.Option("plda", "FILE", &settings.back_end.plda, "from 'senone plda' or from Kaldi");
-  command_line.Option("mean", "FILE", &settings.back_end.mean, "Kaldi's mean.vec, to subtract first");
-  command_line.Option("transform", "FILE", &settings.back_end.transform, "Kaldi's transform.mat, to apply next");
+  command_line.Option("plda", "FILE", &plda, "from 'senone plda' or from Kaldi");
+  command_line.Option("mean", "FILE", &mean, "for Kaldi's PLDA: its mean.vec, to subtract first");
+  command_line.Option("transform", "FILE", &transform, "for Kaldi's PLDA: its transform.mat, to apply next");
   command_line.Option("enroll", "SPK2UTT", &settings.enrolments,
                       "lines of 'speaker key key ...'; a trial then begins with a speaker");
   command_line.Option("cohort", "RSPECIFIER", &settings.cohort,
@@ -25,10 +30,15 @@ void VerifyCommand(CommandLine& command_line) {
   command_line.Parse();
   CheckBetween("cohort-top", cohort_top, 2, 10'000'000);
   if (cohort_top && !settings.cohort) throw UsageError("--cohort-top needs --cohort");
+  if ((mean || transform) && !plda) throw UsageError("--mean and --transform need --plda");
+  if (plda) settings.back_end = BackEndFiles{*plda, mean, transform};
   settings.cohort_top = cohort_top.value_or(settings.cohort_top);
 
+  // A file is read while the trials are. A pipe may take hours, which a mistake in the trials should not wait for.
+  const bool is_pipe = rspecifier.find('|') != std::string::npos || rspecifier.ends_with(":-");
+  std::future<Embeddings> reading = std::async(is_pipe ? std::launch::deferred : std::launch::async, ReadEmbeddings, rspecifier);
   const Verifier verifier(settings);
-  const Embeddings embeddings = ReadEmbeddings(rspecifier);
+  const Embeddings embeddings = reading.get();
   device_options.Run([&](Device& device, ElementType /*precision*/) {
     PrintScores(verifier.Trials(), verifier.Score(device, embeddings));
   });

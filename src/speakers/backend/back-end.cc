@@ -111,9 +111,8 @@ void BackEnd::CheckFits(int64_t dim, std::string_view source) const {
   const bool transforms = !transform.values.empty();
   check(mean.empty() || std::ssize(mean) == dim, "centring", std::ssize(mean), dim, source);
   check(!transforms || transform.cols == dim || transform.cols == dim + 1, "transform", transform.cols, dim, source);
-  if (!plda) return;
   const int64_t projected = projection.OutputDim(dim);
-  check(plda->transform.cols == projected, "PLDA", plda->transform.cols, projected,
+  check(plda.transform.cols == projected, "PLDA", plda.transform.cols, projected,
         transforms ? "the transform" : fmt::format("{}; Kaldi's models need their --mean and --transform", source));
 }
 
@@ -133,7 +132,7 @@ BackEnd ReadBackEnd(const BackEndFiles& files) {
 
 void WriteBackEnd(const BackEnd& back_end, std::string_view name) {
   constexpr KaldiForm kForm = KaldiForm::kNestedBinary;
-  const Plda& plda = back_end.plda.value();
+  const Plda& plda = back_end.plda;
   const auto& projection = back_end.projection;
   WriteExtended(name, [&](std::ostream& out) {
     Write(out << detail::kBinaryMark << "<Plda> ", kForm, plda.mean);

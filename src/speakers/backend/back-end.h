@@ -31,12 +31,11 @@ struct Plda {
   std::vector<double> psi;
 };
 
-/// How embeddings are compared: by their cosine, if there is no PLDA.
 struct BackEnd {
   /// The files it came from, for messages.
   std::string name;
   Projection projection;
-  std::optional<Plda> plda;
+  Plda plda;
 
   /// Throws unless each step fits the one before it, starting from `dim` values in what `source` names.
   void CheckFits(int64_t dim, std::string_view source) const;
@@ -45,7 +44,7 @@ struct BackEnd {
 /// Extended file names.
 struct BackEndFiles {
   /// Ours, or Kaldi's, which has no projection.
-  std::optional<std::string> plda;
+  std::string plda;
   /// Kaldi's mean.vec and transform.mat.
   std::optional<std::string> mean;
   std::optional<std::string> transform;

@@ -31,13 +31,25 @@ size_t KeyIndex::PlaceOf(std::string_view key, uint32_t hash) const {
   }
 }
 
-int32_t KeyIndex::Add(std::string_view key) {
-  const uint32_t hash = HashOf(key);
+int32_t KeyIndex::Add(std::string_view key) { return Add(key, HashOf(key)); }
+
+std::vector<int32_t> KeyIndex::Add(std::span<const std::string_view> keys) {
+  std::vector<uint32_t> hashes(keys.size());
+  std::vector<int32_t> numbers(keys.size());
+  const size_t mask = slots_.size() - 1;
+  std::ranges::transform(keys, hashes.begin(), HashOf);
+  for (size_t i = 0; i < keys.size(); ++i) numbers[i] = std::max(slots_[hashes[i] & mask].number, 0);
+  for (size_t i = 0; i < keys.size(); ++i) Prefetch(numbers[i]);
+  for (size_t i = 0; i < keys.size(); ++i) numbers[i] = Add(keys[i], hashes[i]);
+  return numbers;
+}
+
+int32_t KeyIndex::Add(std::string_view key, uint32_t hash) {
   Slot& slot = slots_[PlaceOf(key, hash)];
   if (slot.number != kFree) return slot.number;
   slot = {hash, Size()};
   starts_.push_back(text_.append(key).size());
-  if (2 * starts_.size() > slots_.size()) {
+  if (4 * starts_.size() > slots_.size()) {
     for (const Slot& old : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
       if (old.number != kFree) slots_[PlaceOf((*this)[old.number], old.hash)] = old;
     }

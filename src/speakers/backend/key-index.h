@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -22,8 +23,17 @@ class KeyIndex {
     return {text_.data() + starts_[number], text_.data() + starts_[number + 1]};
   }
 
+  /// Starts to bring a key into the cache.
+  void Prefetch(int32_t number) const {
+    const char* start = text_.data() + starts_[number];
+    __builtin_prefetch(start);
+    __builtin_prefetch(std::min(start + 32, text_.data() + text_.size()));
+  }
+
   /// The key's number, old or new.
   int32_t Add(std::string_view key);
+  /// The same for a few dozen keys, and several times faster, since it waits for all their memory at once.
+  std::vector<int32_t> Add(std::span<const std::string_view> keys);
   std::optional<int32_t> Find(std::string_view key) const;
   /// For a name that may be a path: "a/b/c.wav" finds the first there is of that, "a/b/c" and "a-b-c".
   std::optional<int32_t> FindByPath(std::string_view path) const;
@@ -36,12 +46,13 @@ class KeyIndex {
     int32_t number = kFree;
   };
 
+  int32_t Add(std::string_view key, uint32_t hash);
   /// Of the slot that holds `key`, or of the free one that would.
   size_t PlaceOf(std::string_view key, uint32_t hash) const;
 
   std::string text_;
   std::vector<size_t> starts_{0};
-  /// A power of two of them, at most half in use.
+  /// A power of two of them, at most a quarter in use.
   std::vector<Slot> slots_{16};
 };
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
-#include <numeric>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "cudamatrix/error.h"
+#include "src/speakers/backend/bucket-order.h"
 
 namespace senone {
 namespace {
@@ -30,52 +30,54 @@ void CheckLabels(const PairList& trials) {
   }
 }
 
-/// The lines of a score file, grouped by their first key and sorted by their second.
-class ScoresByPair {
+/// Finds the lines of a score file by their keys, and remembers which were asked for.
+class ScoreFinder {
  public:
-  struct Entry {
-    int32_t test;
-    bool used;
-    const Pair* pair;
-  };
-
-  explicit ScoresByPair(const PairList& scores) : starts_(scores.keys.Size() + 1), entries_(scores.pairs.size()) {
-    for (const Pair& pair : scores.pairs) ++starts_[pair.enrolment];
-    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    for (const Pair& pair : scores.pairs) entries_[--starts_[pair.enrolment]] = {pair.test, false, &pair};
+  explicit ScoreFinder(const PairList& scores)
+      : scores_(scores),
+        tests_(Column(scores, &Pair::test)),
+        by_enrolment_(Column(scores, &Pair::enrolment), scores.keys.Size()),
+        used_(tests_.size()) {
     for (int32_t key = 0; key < scores.keys.Size(); ++key) {
-      std::ranges::sort(Group(key), {}, [](const Entry& entry) { return std::pair(entry.test, entry.pair); });
+      std::ranges::sort(by_enrolment_.Places(key), {}, [&](size_t place) { return std::pair(tests_[place], place); });
     }
   }
 
-  /// In the order of their lines.
-  std::span<Entry> Find(std::optional<int32_t> enrolment, std::optional<int32_t> test) {
-    if (!enrolment || !test) return {};
-    return std::ranges::equal_range(Group(*enrolment), *test, {}, &Entry::test);
+  std::optional<double> Use(int32_t enrolment, int32_t test) {
+    const auto places = std::ranges::equal_range(by_enrolment_.Places(enrolment), test, {},
+                                                 [&](size_t place) { return tests_[place]; });
+    if (places.empty()) return std::nullopt;
+    const Pair& first = scores_.pairs[places.front()];
+    for (const size_t place : places) {
+      used_[place] = true;
+      const Pair& pair = scores_.pairs[place];
+      if (std::isfinite(*pair.value) && pair.value == first.value) continue;
+      throw Error(fmt::format("{} has the score {}{}", Describe(scores_, pair), *pair.value,
+                              &pair == &first ? "" : fmt::format(", but {} on line {}", *first.value, first.line)));
+    }
+    return first.value;
   }
-  const std::vector<Entry>& Entries() const { return entries_; }
+
+  void WarnOfUnused() const {
+    const auto unused = std::find(used_.begin(), used_.end(), false);
+    if (unused == used_.end()) return;
+    fmt::print(stderr, "warning: {} is not a trial; scores ignored for this reason: {}\n",
+               Describe(scores_, scores_.pairs[unused - used_.begin()]), std::count(unused, used_.end(), false));
+  }
 
  private:
-  std::span<Entry> Group(int32_t key) { return {entries_.data() + starts_[key], entries_.data() + starts_[key + 1]}; }
-
-  std::vector<size_t> starts_;
-  std::vector<Entry> entries_;
-};
-
-/// The one score that all of `lines` give.
-double UseScore(std::span<ScoresByPair::Entry> lines, const PairList& scores) {
-  const Pair& first = *lines.front().pair;
-  if (lines.front().used) return *first.value;
-  for (ScoresByPair::Entry& entry : lines) {
-    entry.used = true;
-    const double score = *entry.pair->value;
-    if (!std::isfinite(score)) throw Error(fmt::format("{} has the score {}", Describe(scores, *entry.pair), score));
-    if (score == first.value) continue;
-    throw Error(fmt::format("{} has the score {}, but {} on line {}", Describe(scores, *entry.pair), score,
-                            *first.value, first.line));
+  static std::vector<int32_t> Column(const PairList& list, int32_t Pair::* key) {
+    std::vector<int32_t> keys(list.pairs.size());
+    std::ranges::transform(list.pairs, keys.begin(), key);
+    return keys;
   }
-  return *first.value;
-}
+
+  const PairList& scores_;
+  std::vector<int32_t> tests_;
+  /// Within an enrolment, by test.
+  BucketOrder by_enrolment_;
+  std::vector<bool> used_;
+};
 
 }  // namespace
 
@@ -84,26 +86,23 @@ LabelledScores LabelScores(const PairList& trials, const PairList& scores) {
   std::vector<std::optional<int32_t>> key_in_scores;
   for (int32_t key = 0; key < trials.keys.Size(); ++key)
     key_in_scores.push_back(scores.keys.FindByPath(trials.keys[key]));
-  ScoresByPair by_pair(scores);
+  ScoreFinder finder(scores);
   LabelledScores labelled;
   std::vector<const Pair*> unscored;
   for (const Pair& trial : trials.pairs) {
-    const auto lines = by_pair.Find(key_in_scores[trial.enrolment], key_in_scores[trial.test]);
-    if (lines.empty()) {
-      unscored.push_back(&trial);
+    const std::optional<int32_t> enrolment = key_in_scores[trial.enrolment];
+    const std::optional<int32_t> test = key_in_scores[trial.test];
+    if (const std::optional<double> score = enrolment && test ? finder.Use(*enrolment, *test) : std::nullopt) {
+      (trial.value == 1 ? labelled.targets : labelled.nontargets).push_back(*score);
     } else {
-      (trial.value == 1 ? labelled.targets : labelled.nontargets).push_back(UseScore(lines, scores));
+      unscored.push_back(&trial);
     }
   }
   if (!unscored.empty()) {
     throw Error(fmt::format("{} has no score in {}; trials without one: {} of {}", Describe(trials, *unscored.front()),
                             scores.name, unscored.size(), trials.pairs.size()));
   }
-  const auto& entries = by_pair.Entries();
-  if (const auto unused = std::ranges::count(entries, false, &ScoresByPair::Entry::used); unused > 0) {
-    fmt::print(stderr, "warning: {} is not a trial; scores ignored for this reason: {}\n",
-               Describe(scores, *std::ranges::find(entries, false, &ScoresByPair::Entry::used)->pair), unused);
-  }
+  finder.WarnOfUnused();
   return labelled;
 }
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 #include <cstdio>
+#include <forward_list>
 #include <ostream>
 #include <utility>
 
@@ -100,18 +101,43 @@ std::vector<Record> TakePossibleTitles(LineReader& lines, const Form& form) {
   return records;
 }
 
-PairList::Pair ParsePair(const Record& record, const Form& form, PairList& list) {
-  const std::optional<WrittenPair> pair = form.parse(record.fields);
-  if (!pair) {
-    throw Error(
-        fmt::format("{}:{}: expected '{}' but found '{:.200}'", list.name, record.line, form.pattern, record.text));
+/// Adds pairs to a list, and numbers their keys a batch at a time.
+class PairCollector {
+ public:
+  PairCollector(const Form& form, PairList& list) : form_(form), list_(list) {}
+
+  void Add(const Record& record) {
+    constexpr size_t kBatchKeys = 64;
+    const std::optional<WrittenPair> pair = form_.parse(record.fields);
+    if (!pair) {
+      throw Error(
+          fmt::format("{}:{}: expected '{}' but found '{:.200}'", list_.name, record.line, form_.pattern, record.text));
+    }
+    list_.pairs.push_back({0, 0, record.line, pair->value});
+    const bool ascii = IsAscii(record.text);
+    for (const std::string_view key : {pair->enrolment, pair->test}) {
+      waiting_.push_back(ascii ? key : composed_.emplace_front(ComposeAccents(key)));
+    }
+    if (waiting_.size() == kBatchKeys) Flush();
   }
-  const bool ascii = IsAscii(record.text);
-  const auto add = [&](std::string_view key) {
-    return ascii ? list.keys.Add(key) : list.keys.Add(ComposeAccents(key));
-  };
-  return {add(pair->enrolment), add(pair->test), record.line, pair->value};
-}
+
+  void Flush() {
+    const std::vector<int32_t> numbers = list_.keys.Add(waiting_);
+    auto pair = list_.pairs.end() - std::ssize(numbers) / 2;
+    for (size_t i = 0; i < numbers.size(); i += 2, ++pair) {
+      pair->enrolment = numbers[i];
+      pair->test = numbers[i + 1];
+    }
+    waiting_.clear();
+    composed_.clear();
+  }
+
+ private:
+  const Form& form_;
+  PairList& list_;
+  std::vector<std::string_view> waiting_;
+  std::forward_list<std::string> composed_;
+};
 
 PairList ParsePairList(const NamedBytes& file, const Form& form) {
   PairList list;
@@ -119,16 +145,20 @@ PairList ParsePairList(const NamedBytes& file, const Form& form) {
   list.pairs.reserve(std::ranges::count(file.bytes, '\n') + 1);
   LineReader lines(file.name, file.bytes);
   const std::vector<Record> possible_titles = TakePossibleTitles(lines, form);
-  for (Record record; ReadRecord(lines, record);) list.pairs.push_back(ParsePair(record, form, list));
-  auto place = list.pairs.begin();
+  PairCollector collector(form, list);
+  for (Record record; ReadRecord(lines, record);) collector.Add(record);
+  collector.Flush();
+  const auto after_titles = std::ssize(list.pairs);
   for (const Record& record : possible_titles) {
     // A line that names a key is a pair, with a mistake in it or without a label.
     if (std::ranges::any_of(record.fields, [&](std::string_view field) { return list.keys.Find(field).has_value(); })) {
-      place = list.pairs.insert(place, ParsePair(record, form, list)) + 1;
+      collector.Add(record);
     } else {
       fmt::print(stderr, "warning: {}:{}: '{:.200}' is taken for a title\n", list.name, record.line, record.text);
     }
   }
+  collector.Flush();
+  std::ranges::rotate(list.pairs, list.pairs.begin() + after_titles);
   if (list.pairs.empty()) throw Error(fmt::format("{}: holds no line of '{}'", list.name, form.pattern));
   return list;
 }
@@ -145,11 +175,15 @@ PairList ReadTrials(std::string_view name) {
 PairList ReadScores(std::string_view name) { return ParsePairList(ReadExtended(name), kScores); }
 
 void PrintScores(const PairList& trials, const std::vector<double>& scores) {
+  constexpr size_t kLookAhead = 16;
   constexpr size_t kBlockBytes = size_t{1} << 18U;
   WriteExtended("-", [&](std::ostream& out) {
     std::string block;
     std::array<char, 32> digits{};
     for (size_t i = 0; i < scores.size() && out; ++i) {
+      const PairList::Pair& later = trials.pairs[std::min(i + kLookAhead, scores.size() - 1)];
+      trials.keys.Prefetch(later.enrolment);
+      trials.keys.Prefetch(later.test);
       (block += trials.keys[trials.pairs[i].enrolment]) += ' ';
       (block += trials.keys[trials.pairs[i].test]) += ' ';
       // The embeddings are floats, so further digits would be noise.

@@ -1,5 +1,6 @@
 #include "src/speakers/backend/row-ops.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "cudamatrix/launch/map.h"
@@ -14,6 +15,11 @@ struct AddMultipleOp {
   static constexpr int kFlops = 2;
   double alpha;
   SENONE_HOST_DEVICE void operator()(double& y, double x) const { y += alpha * x; }
+};
+
+struct WideDotOp {
+  static constexpr int kFlops = 2;
+  SENONE_HOST_DEVICE void operator()(double& sum, double x, double y) const { sum += x * y; }
 };
 
 struct AddTotalOp {
@@ -116,16 +122,24 @@ void AddSpanSums(ConstRows x, std::span<const RowSpan> spans, Rows sums) {
                      Then(AddTotalOp{}, InOut(sums)), In(x));
 }
 
-CuVector<double> DotChosenRows(ConstRows a, std::span<const int32_t> a_rows, ConstRows b,
+template <class A, class B>
+CuVector<double> DotChosenRows(MatrixView<const A> a, std::span<const int32_t> a_rows, MatrixView<const B> b,
                                std::span<const int32_t> b_rows) {
   Device& device = *a.device();
   const CuVector<int32_t> a_choice(device, a_rows);
   const CuVector<int32_t> b_choice(device, b_rows);
   CuVector<double> dots(device, a_choice.size(), Contents::kUndefined);
-  SumRows<double>("DotChosenRows", Domain{&device, dots.size(), a.cols()}, AccumulateOp{}, Into(dots),
+  SumRows<double>("DotChosenRows", Domain{&device, dots.size(), a.cols()}, WideDotOp{}, Into(dots),
                   By(IndexedRow{a_choice.data()}, In(a)), By(IndexedRow{b_choice.data()}, In(b)));
   return dots;
 }
+
+#define SENONE_INSTANTIATE(A, B)                                                                              \
+  template CuVector<double> DotChosenRows(MatrixView<const A>, std::span<const int32_t>, MatrixView<const B>, \
+                                          std::span<const int32_t>)
+SENONE_INSTANTIATE(float, float);
+SENONE_INSTANTIATE(double, float);
+SENONE_INSTANTIATE(double, double);
 
 void MomentsOfLargest(ConstRows x, int64_t count, VectorView<double> means, VectorView<double> deviations) {
   const CuVector<double> cutoffs(*x.device(), x.rows(), Contents::kUndefined);

@@ -33,8 +33,9 @@ void MultiplyByChosenRows(ConstRows x, ConstRows factors, const RowIndices& choi
 void NormalizeRows(ConstRows weighted, double product, Rows x);
 /// Adds the rows in each span of x to that span's row of `sums`.
 void AddSpanSums(ConstRows x, std::span<const RowSpan> spans, Rows sums);
-/// dots[i] is the dot product of row a_rows[i] of a and row b_rows[i] of b.
-CuVector<double> DotChosenRows(ConstRows a, std::span<const int32_t> a_rows, ConstRows b,
+/// Value i is the dot product, in double, of row a_rows[i] of a and row b_rows[i] of b. B is float, or both are double.
+template <class A, class B>
+CuVector<double> DotChosenRows(MatrixView<const A> a, std::span<const int32_t> a_rows, MatrixView<const B> b,
                                std::span<const int32_t> b_rows);
 /// The mean and standard deviation of the `count` largest values in each row.
 void MomentsOfLargest(ConstRows x, int64_t count, VectorView<double> means, VectorView<double> deviations);

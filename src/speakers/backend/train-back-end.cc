@@ -49,7 +49,7 @@ BackEnd TrainBackEnd(Device& device, const Embeddings& embeddings, const TextTab
   back_end.plda = EstimatePlda(GatherStatistics(device, embeddings, groups, back_end.projection, "PLDA"), groups.counts,
                                settings.iterations);
   fmt::print(stderr, "PLDA:         {} iterations; speakers' variances from {:.3g} to {:.3g}\n", settings.iterations,
-             back_end.plda->psi.front(), back_end.plda->psi.back());
+             back_end.plda.psi.front(), back_end.plda.psi.back());
   return back_end;
 }
 

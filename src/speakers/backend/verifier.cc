@@ -7,27 +7,12 @@
 #include <fmt/core.h>
 
 #include "cudamatrix/error.h"
-#include "cudamatrix/ops/products.h"
-#include "src/speakers/backend/score-factors.h"
+#include "src/speakers/backend/bucket-order.h"
+#include "src/speakers/backend/cohort.h"
 #include "src/speakers/backend/trial-rows.h"
 
 namespace senone {
 namespace {
-
-/// Embeddings that stand on one side of trials, or on both.
-struct Side {
-  const Embeddings& embeddings;
-  std::vector<int32_t> rows;
-  ScoreFactors factors;
-};
-
-/// Of each row's best scores against the cohort.
-struct CohortMoments {
-  std::vector<double> means;
-  std::vector<double> deviations;
-
-  double Normalize(double score, int32_t row) const { return (score - means[row]) / deviations[row]; }
-};
 
 std::vector<int32_t> AllRows(const Embeddings& embeddings) {
   std::vector<int32_t> rows(embeddings.Count());
@@ -45,45 +30,37 @@ Embeddings MeansOf(const std::vector<TrialRows::Speaker>& speakers, const Embedd
   return means;
 }
 
-/// A test takes the part of an enrolment here, which changes nothing: the score of two single utterances is symmetric.
-CohortMoments MeasureAgainst(const Side& cohort, int64_t top, const Side& side) {
-  constexpr int64_t kMostScores = int64_t{1} << 21U;
-  constexpr int64_t kLeastRows = 64;  // With fewer, the product would spend its time reading the cohort.
-  const ConstRows rows = side.factors.Enrolments();
-  Device& device = *rows.device();
-  const ProfileScope scope(device, "cohort");
-  const int64_t batch_rows = std::min(std::max(kMostScores / cohort.embeddings.Count(), kLeastRows), rows.rows());
-  const CuMatrix<double> batch(device, batch_rows, cohort.embeddings.Count(), Contents::kUndefined);
-  const CuVector<double> means(device, rows.rows(), Contents::kUndefined);
-  const CuVector<double> deviations(device, rows.rows(), Contents::kUndefined);
-  for (int64_t first = 0; first < rows.rows(); first += batch_rows) {
-    const int64_t size = std::min(batch_rows, rows.rows() - first);
-    const Rows scores = batch.RowRange(0, size);
-    AddMatMat(1, rows.RowRange(first, size), kNoTrans, cohort.factors.tests, kTrans, 0, scores);
-    MomentsOfLargest(scores, top, means.Range(first, size), deviations.Range(first, size));
+/// Takes the trials by batches of enrolments, so that only the tests' rows come from outside the cache.
+std::vector<double> ScoreTrials(const TrialRows& trials, const ScoringSet& enrolments, const ScoringSet& tests) {
+  BucketOrder by_enrolment(trials.enrolments, enrolments.Size());
+  std::vector<double> scores(trials.tests.size());
+  for (int64_t first = 0; first < enrolments.Size(); first += kEmbeddingBatchRows) {
+    const int64_t count = std::min(kEmbeddingBatchRows, enrolments.Size() - first);
+    const std::span<const size_t> batch = by_enrolment.Places(first, count);
+    if (batch.empty()) continue;
+    std::vector<int32_t> choice(batch.size());
+    std::vector<int32_t> batch_tests(batch.size());
+    for (size_t i = 0; i < batch.size(); ++i) {
+      choice[i] = static_cast<int32_t>(trials.enrolments[batch[i]] - first);
+      batch_tests[i] = trials.tests[batch[i]];
+    }
+    const std::vector<double> batch_scores = tests.Score(enrolments.AsEnrolments(first, count), choice, batch_tests);
+    for (size_t i = 0; i < batch.size(); ++i) scores[batch[i]] = batch_scores[i];
   }
-  CohortMoments moments{CopyToHost(means), CopyToHost(deviations)};
-  constexpr double kRounding = 1e-12;
-  for (size_t i = 0; i < side.rows.size(); ++i) {
-    if (moments.deviations[i] > kRounding * (1 + std::abs(moments.means[i]))) continue;
-    throw Error(fmt::format("{}: its {} best scores for '{}' are equal, so they give no scale", cohort.embeddings.name,
-                            top, side.embeddings.keys[side.rows[i]]));
-  }
-  return moments;
+  return scores;
 }
 
 }  // namespace
 
 Verifier::Verifier(const VerifySettings& settings)
-    : trials_(ReadTrials(settings.trials)),
-      back_end_(ReadBackEnd(settings.back_end)),
-      cohort_top_(settings.cohort_top) {
+    : trials_(ReadTrials(settings.trials)), cohort_top_(settings.cohort_top) {
   if (settings.enrolments) CheckEnrolled(trials_, spk2utt_.emplace(ReadTextTable(*settings.enrolments)));
-  if (back_end_.plda && back_end_.projection.IsEmpty()) {
+  if (settings.back_end) back_end_ = ReadBackEnd(*settings.back_end);
+  if (back_end_ && back_end_->projection.IsEmpty()) {
     fmt::print(stderr,
                "warning: {}: no --mean or --transform is given, so the embeddings are taken to be centred and "
                "normalised already\n",
-               back_end_.name);
+               back_end_->name);
   }
   if (!settings.cohort) return;
   const Embeddings& cohort = cohort_.emplace(ReadEmbeddings(*settings.cohort));
@@ -104,7 +81,7 @@ std::vector<int32_t> Verifier::FindUsedKeys(std::span<const std::string> keys, s
 
 std::vector<double> Verifier::Score(Device& device, const Embeddings& embeddings) const {
   const TrialRows found = FindTrialRows(trials_, spk2utt_ ? &*spk2utt_ : nullptr, embeddings.keys, embeddings.name);
-  back_end_.CheckFits(embeddings.dim, embeddings.name);
+  if (back_end_) back_end_->CheckFits(embeddings.dim, embeddings.name);
   if (cohort_ && cohort_->dim != embeddings.dim) {
     throw Error(fmt::format("{}: its embeddings have {} values but those in {} have {}", cohort_->name, cohort_->dim,
                             embeddings.name, embeddings.dim));
@@ -115,22 +92,21 @@ std::vector<double> Verifier::Score(Device& device, const Embeddings& embeddings
   all_counts.push_back(1);
   const CountClasses classes(all_counts);
   const auto prepare = [&](const Embeddings& source, const std::vector<int32_t>& rows, std::vector<int32_t> counts) {
+    const ProfileScope scope(device, "preparation");
     counts.resize(rows.size(), 1);
-    return Side{source, rows, MakeScoreFactors(device, back_end_, source, rows, counts, classes)};
+    return back_end_ ? NewPldaSet(device, source, rows, counts, *back_end_, classes)
+                     : NewCosineSet(device, source, rows);
   };
 
-  const Side tests = prepare(embeddings, found.utterances, {});
   const Embeddings means = MeansOf(found.speakers, embeddings);
-  std::optional<Side> speakers;
-  if (spk2utt_) speakers.emplace(prepare(means, AllRows(means), enrolment_counts));
-  const Side& enrolments = speakers ? *speakers : tests;
-  std::vector<double> scores =
-      CopyToHost(DotChosenRows(enrolments.factors.Enrolments(), found.enrolments, tests.factors.tests, found.tests));
+  const auto tests = prepare(embeddings, found.utterances, {});
+  const auto speakers = spk2utt_ ? prepare(means, AllRows(means), enrolment_counts) : nullptr;
+  std::vector<double> scores = ScoreTrials(found, speakers ? *speakers : *tests, *tests);
   if (!cohort_) return scores;
 
-  const Side cohort = prepare(*cohort_, AllRows(*cohort_), {});
-  const CohortMoments of_tests = MeasureAgainst(cohort, cohort_top_, tests);
-  const CohortMoments of_enrolments = speakers ? MeasureAgainst(cohort, cohort_top_, *speakers) : of_tests;
+  const auto cohort = prepare(*cohort_, AllRows(*cohort_), {});
+  const CohortMoments of_tests = MeasureAgainstCohort(*tests, *cohort, cohort_top_);
+  const CohortMoments of_enrolments = speakers ? MeasureAgainstCohort(*speakers, *cohort, cohort_top_) : of_tests;
   for (size_t i = 0; i < scores.size(); ++i) {
     scores[i] =
         (of_enrolments.Normalize(scores[i], found.enrolments[i]) + of_tests.Normalize(scores[i], found.tests[i])) / 2;

@@ -16,7 +16,8 @@ namespace senone {
 
 struct VerifySettings {
   std::string trials;
-  BackEndFiles back_end;
+  /// Without it, a score is a cosine.
+  std::optional<BackEndFiles> back_end;
   /// A spk2utt file. With it, a trial's first key is a speaker.
   std::optional<std::string> enrolments;
   /// The specifier of other speakers' embeddings, for adaptive score normalisation.
@@ -42,7 +43,7 @@ class Verifier {
  private:
   PairList trials_;
   std::optional<TextTable> spk2utt_;
-  BackEnd back_end_;
+  std::optional<BackEnd> back_end_;
   std::optional<Embeddings> cohort_;
   int64_t cohort_top_;
 };
