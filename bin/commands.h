@@ -10,6 +10,7 @@ void BenchCommand(CommandLine& command_line);
 void EerCommand(CommandLine& command_line);
 void PldaCommand(CommandLine& command_line);
 void ScoreCommand(CommandLine& command_line);
+void EmbedCommand(CommandLine& command_line);
 void TrainCommand(CommandLine& command_line);
 void TranscribeCommand(CommandLine& command_line);
 void TuneCommand(CommandLine& command_line);

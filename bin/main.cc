@@ -25,9 +25,10 @@ struct Command {
 };
 
 constexpr std::array kCommands = {
-    Command{"train", "train a recogniser on a Kaldi data directory", TrainCommand},
+    Command{"train", "train a recogniser or a speaker model on a Kaldi data directory", TrainCommand},
     Command{"transcribe", "turn audio into words", TranscribeCommand},
     Command{"score", "word error rate of transcripts against references", ScoreCommand},
+    Command{"embed", "turn audio into speaker embeddings", EmbedCommand},
     Command{"plda", "train a back end for speaker embeddings: LDA and PLDA", PldaCommand},
     Command{"verify", "score a list of speaker trials", VerifyCommand},
     Command{"eer", "equal error rate and detection cost of scored trials", EerCommand},

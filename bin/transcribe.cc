@@ -1,11 +1,8 @@
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "bin/commands.h"
 #include "bin/device-options.h"
 #include "src/corpus/audio-files.h"
-#include "src/corpus/data-dir.h"
 #include "src/decoding/transcribe-corpus.h"
 
 namespace senone {
@@ -22,10 +19,9 @@ void TranscribeCommand(CommandLine& command_line) {
   command_line.Parse();
   CheckBetween("max-skipped", max_skipped_share, 0, 1);
 
-  const bool is_data_dir = inputs.size() == 1 && std::filesystem::is_directory(inputs[0]);
-  const Corpus corpus = is_data_dir ? ReadDataDir(inputs[0]) : CorpusFromAudioFiles(inputs);
+  const Corpus corpus = ReadDataDirOrAudioFiles(inputs);
   device_options.Run([&](Device& device, ElementType precision) {
-    Model model = Model::Load(model_path, device, precision);
+    Model model = Model::Load(model_path, Task::kAsr, device, precision);
     SkipLog skips(max_skipped_share);
     const auto transcripts = TranscribeCorpus(model, corpus, skips);
     for (size_t i = 0; i < transcripts.size(); ++i) {

@@ -5,7 +5,8 @@ target_sources(senone_nnet PRIVATE components/time-delay.cc)
 senone_kernels(senone_nnet
   padding.cc
   components/activation.cc components/batch-norm.cc components/dropout.cc components/softmax.cc
-  components/statistics-pooling.cc components/scaled-sum.cc components/splice.cc
+  components/pooling.cc components/scaled-sum.cc components/splice.cc components/columns.cc
+  components/broadcast.cc components/cosine.cc
   losses/cross-entropy.cc losses/ctc.cc losses/loss.cc
   optimizers/optimizer.cc optimizers/semi-orthogonal.cc)
 target_link_libraries(senone_nnet PRIVATE tomlplusplus::tomlplusplus)

@@ -130,7 +130,7 @@ void Batch::WriteFrames(const BatchIndex& layout) {
   for (int32_t utterance = 0; utterance < std::ssize(input_rows_); ++utterance) {
     const std::vector<RowSpan> spans = network_.Spans(input_rows_[utterance], utterance);
     output_rows_.push_back(spans[network_.output().framing]);
-    if (output_rows_.back().size() <= 0) {
+    if (std::ranges::any_of(spans, [](RowSpan span) { return span.size() <= 0; })) {
       throw Error(fmt::format("an utterance of {} frames is too short for the network", input_rows_[utterance].size()));
     }
     for (int framing = 0; framing < framings; ++framing) {

@@ -85,6 +85,7 @@ class Batch {
   RowSpan OutputRows(size_t utterance) const { return output_rows_[utterance]; }
   size_t size() const { return output_rows_.size(); }
   const BatchShape& shape() const { return shape_; }
+  const Device& device() const { return device_; }
 
   /// Queues the copy. The targets are large enough for this shape.
   void CopyTo(VectorView<float> features, VectorView<int32_t> index) const;

@@ -89,20 +89,24 @@ struct Pass {
 
   ConstTensorView output_gradient;
   std::vector<TensorView> input_gradients;
-  /// For products: add to the input gradient instead of setting it.
+  /// Add to the input gradient instead of setting it. Only if the traits allow.
   bool accumulate = false;
 };
 
 /// What the planner must know of a component.
 struct Traits {
-  bool backward_reads_input = false;  ///< The first input; no backward pass reads another.
+  int backward_reads_inputs = 0;  ///< How many, from the first.
   bool backward_reads_output = false;
   /// The output may be the memory of the first input, and that input's gradient the memory of the output's.
   bool works_in_place = false;
   /// It writes zeros to the padding of its output and input gradients. Otherwise anything may be left there.
   bool clears_padding = false;
-  /// A product reads padding, which must be zero. It can add to its input gradient, or leave it out (a null view).
+  /// A product reads padding, which must be zero. It can leave out its input gradient (a null view).
   bool is_product = false;
+  /// It has one input, and can add to that one's gradient.
+  bool accumulates = false;
+  /// Its second input is pooled, though the first and the output are not.
+  bool broadcasts = false;
 };
 
 /// A node's computation. It is immutable: parameters and buffers come with each pass, and it never updates weights.
@@ -111,6 +115,7 @@ class Component {
   virtual ~Component() = default;
 
   virtual int64_t InputDim() const = 0;
+  virtual int64_t DimOfInput(size_t /*input*/) const { return InputDim(); }
   virtual int64_t OutputDim() const { return InputDim(); }
   virtual Traits GetTraits() const = 0;
   virtual TimeContext Context() const { return {}; }

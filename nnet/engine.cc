@@ -127,6 +127,7 @@ void Engine::RunStep(const Plan::Step& step) {
                              .label_count = index_.data() + layout_.label_count(),
                              .targets = index_.data() + layout_.targets(),
                              .scratch = Matrix(step.saved).As<float>().data(),
+                             .clock = parameters_.clock(),
                              .totals = totals_.data()});
     case kBackward:
       return plan_.nodes[step.node].component->Backward(MakePass(step));

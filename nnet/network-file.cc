@@ -1,20 +1,20 @@
 #include "nnet/network-file.h"
 
-#include <fmt/format.h>
-#include <toml++/toml.h>
-
-#include <map>
 #include <optional>
 #include <set>
+#include <utility>
 
-#include "cudamatrix/error.h"
 #include "nnet/components/activation.h"
 #include "nnet/components/batch-norm.h"
+#include "nnet/components/broadcast.h"
+#include "nnet/components/columns.h"
+#include "nnet/components/cosine.h"
 #include "nnet/components/dropout.h"
+#include "nnet/components/pooling.h"
 #include "nnet/components/scaled-sum.h"
 #include "nnet/components/softmax.h"
-#include "nnet/components/statistics-pooling.h"
 #include "nnet/components/time-delay.h"
+#include "nnet/layer-keys.h"
 
 namespace senone {
 namespace {
@@ -23,53 +23,6 @@ constexpr int kMaxDim = 65536;
 constexpr int kMaxLayers = 1000;
 constexpr int kMaxWidth = 1024;
 constexpr float kKaldiBypassScale = 0.66F;
-
-/// One layer's table. It remembers which keys were asked for, so that a mistyped one is not silently ignored.
-class LayerKeys {
- public:
-  explicit LayerKeys(const toml::table& table) : table_(table) {}
-
-  template <class T>
-  std::optional<T> Find(const std::string& key, const char* kind) {
-    asked_.insert(key);
-    const toml::node* node = table_.get(key);
-    if (node == nullptr) return std::nullopt;
-    if (node->is_boolean() == std::is_same_v<T, bool>) {
-      if (auto value = node->value<T>()) return value;
-    }
-    throw Error(fmt::format("'{}' must be {}", key, kind));
-  }
-
-  template <class T>
-  T Number(const std::string& key, std::optional<std::type_identity_t<T>> fallback, T least, T most) {
-    const T value = Required(key, Find<T>(key, std::is_integral_v<T> ? "a whole number" : "a number"), fallback);
-    if (value >= least && value <= most) return value;
-    throw Error(fmt::format("'{}' is {}, but must be from {} to {}", key, value, least, most));
-  }
-  bool Flag(const std::string& key, bool fallback) { return Find<bool>(key, "true or false").value_or(fallback); }
-  std::string Text(const std::string& key, const std::optional<std::string>& fallback = {}) {
-    return Required(key, Find<std::string>(key, "a string"), fallback);
-  }
-
-  void RefuseOthers() const {
-    for (const auto& [key, node] : table_) {
-      if (!asked_.contains(std::string(key.str()))) {
-        throw Error(fmt::format("unknown key '{}'; this layer takes {}", key.str(), fmt::join(asked_, ", ")));
-      }
-    }
-  }
-
- private:
-  template <class T>
-  static T Required(const std::string& key, const std::optional<T>& value, const std::optional<T>& fallback) {
-    if (value) return *value;
-    if (fallback) return *fallback;
-    throw Error(fmt::format("'{}' is missing", key));
-  }
-
-  const toml::table& table_;
-  std::set<std::string> asked_;
-};
 
 std::optional<Nonlinearity> FindNonlinearity(std::string_view name) {
   if (name == "relu") return Nonlinearity::kRelu;
@@ -91,16 +44,16 @@ class NetworkBuilder {
       if (++layers_ > kMaxLayers) throw Error(fmt::format("the limit is {} layers", kMaxLayers));
       AddLayer(type, keys);
     }
-    if (const auto name = keys.Find<std::string>("name", "a string"); name && !names_.emplace(*name, current_).second) {
-      throw Error(fmt::format("the name '{}' is taken", *name));
-    }
+    if (const auto name = keys.Find<std::string>("name", "a string")) network_.Name(current_, *name);
     keys.RefuseOthers();
   }
 
   Network Finish() && {
     std::set<int> used{current_};
     for (const Node& node : network_.nodes()) used.insert(node.inputs.begin(), node.inputs.end());
-    if (used.size() != network_.values().size()) throw Error("a layer's output is never used");
+    for (const Node& node : network_.nodes()) {
+      if (!used.contains(node.output)) throw Error(fmt::format("the output of {} is never used", node.layer));
+    }
     return std::move(network_);
   }
 
@@ -113,11 +66,20 @@ class NetworkBuilder {
     if (type == "batch-norm") return Append<BatchNorm>("");
     if (type == "dropout") return AddDropout(keys.Number("rate", std::nullopt, 0.0F, 0.99F));
     if (type == "softmax" || type == "log-softmax") return Append<Softmax>("", type == "log-softmax");
+    if (type == "length-norm") return Append<LengthNorm>("");
+    if (type == "cosine") return AddCosine(keys);
+    if (type == "res2") return AddRes2(keys);
+    if (type == "squeeze-excitation") return AddSqueezeExcitation(keys);
+    if (type == "mean-pooling") return Append<MeanPooling>("");
     if (type == "statistics-pooling") return Append<StatisticsPooling>("");
+    if (type == "attentive-pooling") return AddAttentivePooling(keys);
+    if (type == "slice") return AddSlice(keys);
+    if (type == "concat") return AddConcatenation(keys);
     if (type == "sum") return AddSkip(Named(keys.Text("with")), keys.Number("scale", 1.0F, -100.0F, 100.0F));
     throw Error(
-        fmt::format("unknown type '{}'; the types are affine, tdnn, tdnnf, relu, sigmoid, tanh, batch-norm, dropout, "
-                    "softmax, log-softmax, statistics-pooling and sum",
+        fmt::format("unknown type '{}'; the types are affine, tdnn, tdnnf, res2, squeeze-excitation, cosine, relu, "
+                    "sigmoid, tanh, batch-norm, length-norm, dropout, softmax, log-softmax, mean-pooling, "
+                    "statistics-pooling, attentive-pooling, slice, concat and sum",
                     type));
   }
 
@@ -138,9 +100,15 @@ class NetworkBuilder {
     return context;
   }
 
+  int ReadOutputDim(LayerKeys& keys) const {
+    return keys.Number("dim", output_dim_ > 0 ? std::optional(output_dim_) : std::nullopt, 1,
+                       std::max(kMaxDim, output_dim_));
+  }
+  static int ReadBottleneck(LayerKeys& keys) { return keys.Number("bottleneck", std::nullopt, 1, kMaxDim); }
+
   void AddAffine(const TimeContext& context, LayerKeys& keys) {
     const int input = current_;
-    Append<TimeDelay>("", keys.Number("dim", output_dim_, 1, std::max(kMaxDim, output_dim_)), context);
+    Append<TimeDelay>("", ReadOutputDim(keys), context);
     if (keys.Flag("bias", true)) Append<Activation>("", Nonlinearity::kIdentity, true);
     if (const auto name = keys.Find<std::string>("activation", "a string")) {
       const auto function = FindNonlinearity(*name);
@@ -157,14 +125,84 @@ class NetworkBuilder {
     TimeContext context = ReadSpacing(keys);
     context.width = 2;
     context.left = 1;
-    Append<TimeDelay>(".reduce", keys.Number("bottleneck", std::nullopt, 1, kMaxDim), context,
+    Append<TimeDelay>(".reduce", ReadBottleneck(keys), context,
                       /*semi_orthogonal=*/true);
     context.left = 0;
-    Append<TimeDelay>(".expand", dim, context);
-    Append<Activation>(".expand", Nonlinearity::kIdentity, true);
+    AppendNeurons(".expand", dim, Nonlinearity::kRelu, context);
+    Append<BatchNorm>("");
+    AddDropoutAndSkip(input, dim == DimOf(input) ? kKaldiBypassScale : 0, keys);
+  }
+
+  void AddCosine(LayerKeys& keys) {
+    Append<LengthNorm>("");
+    Append<UnitLinear>("", ReadOutputDim(keys));
+  }
+
+  /// The first group of columns passes through. Each other one is filtered, after the last filtered one is added to it.
+  void AddRes2(LayerKeys& keys) {
+    const int input = current_;
+    const int groups = keys.Number("groups", 8, 2, 64);
+    if (Dim() % groups != 0) throw Error(fmt::format("its {} inputs do not divide into {} groups", Dim(), groups));
+    const int64_t dim = Dim() / groups;
+    const int width = keys.Number("width", 3, 1, kMaxWidth);
+    const TimeContext context{width, (width - 1) / 2, keys.Number("dilation", 1, 1, Network::kMaxReach)};
+    std::vector<int> outputs;
+    for (int group = 0; group < groups; ++group) {
+      current_ = input;
+      Append<Slice>("", group * dim, dim);
+      if (group > 1) AddSkip(outputs.back(), 1);
+      if (group > 0) {
+        const std::string part = fmt::format(".group{}", group + 1);
+        AppendNeurons(part, dim, Nonlinearity::kRelu, context);
+        Append<BatchNorm>(part);
+      }
+      outputs.push_back(current_);
+    }
+    Concatenate(outputs);
+  }
+
+  void AddSqueezeExcitation(LayerKeys& keys) {
+    const int input = current_;
+    Append<MeanPooling>("");
+    AppendNeurons(".reduce", ReadBottleneck(keys), Nonlinearity::kRelu);
+    AppendNeurons(".expand", DimOf(input), Nonlinearity::kSigmoid);
+    Join<BroadcastProduct>(input, current_);
+  }
+
+  // A layer over each frame and the utterance's statistics is the sum of two, one of which runs once for the utterance.
+  void AddAttentivePooling(LayerKeys& keys) {
+    const int input = current_;
+    const int bottleneck = ReadBottleneck(keys);
+    Append<StatisticsPooling>("");
+    AppendNeurons(".context", bottleneck, Nonlinearity::kIdentity);
+    const int context = std::exchange(current_, input);
+    Append<TimeDelay>(".reduce", bottleneck);
+    AddSkip(context, 1);
     Append<Activation>("", Nonlinearity::kRelu);
     Append<BatchNorm>("");
-    AddDropoutAndSkip(input, dim == network_.values()[input].dim ? kKaldiBypassScale : 0, keys);
+    Append<Activation>("", Nonlinearity::kTanh);
+    Append<TimeDelay>(".expand", DimOf(input));  // The softmax over time would cancel a bias.
+    Join<AttentivePooling>(input, current_);
+  }
+
+  void AddSlice(LayerKeys& keys) {
+    const int available = static_cast<int>(Dim());
+    const int first = keys.Number("first", 0, 0, available - 1);
+    Append<Slice>("", first, keys.Number("dim", available - first, 1, available - first));
+  }
+
+  void AddConcatenation(LayerKeys& keys) {
+    std::vector<int> inputs;
+    for (const std::string& name : keys.Texts("with")) inputs.push_back(Named(name));
+    inputs.push_back(current_);
+    Concatenate(inputs);
+  }
+
+  void Concatenate(const std::vector<int>& inputs) {
+    std::vector<int64_t> dims;
+    for (const int input : inputs) dims.push_back(DimOf(input));
+    current_ = network_.Add(NodeName(""), std::make_shared<Concatenation>(dims), inputs);
+    if (Dim() > kMaxDim) throw Error(fmt::format("it gives {} columns; the limit is {}", Dim(), kMaxDim));
   }
 
   void AddDropoutAndSkip(int input, float default_skip, LayerKeys& keys) {
@@ -174,29 +212,39 @@ class NetworkBuilder {
 
   void AddDropout(float rate) { Append<Dropout>("", DropoutOptions{rate, static_cast<uint32_t>(layers_)}); }
   void AddSkip(int from, float scale) {
-    current_ =
-        network_.Add(fmt::format("layer{}", layers_), std::make_shared<ScaledSum>(Dim(), scale), {current_, from});
+    if (network_.IsPooled(from) && !network_.IsPooled(current_)) return Join<BroadcastSum>(current_, from, scale);
+    Join<ScaledSum>(current_, from, scale);
+  }
+
+  void AppendNeurons(const std::string& part, int64_t dim, Nonlinearity function, const TimeContext& context = {}) {
+    Append<TimeDelay>(part, dim, context);
+    Append<Activation>(part, Nonlinearity::kIdentity, true);
+    if (function != Nonlinearity::kIdentity) Append<Activation>(part, function);
   }
 
   template <class Kind, class... Args>
-  void Append(const char* part, const Args&... args) {
-    current_ =
-        network_.Add(fmt::format("layer{}{}", layers_, part), std::make_shared<Kind>(Dim(), args...), {current_});
+  void Append(const std::string& part, const Args&... args) {
+    current_ = network_.Add(NodeName(part), std::make_shared<Kind>(Dim(), args...), {current_});
   }
 
-  int64_t Dim() const { return network_.values()[current_].dim; }
+  template <class Kind, class... Args>
+  void Join(int first, int second, const Args&... args) {
+    current_ = network_.Add(NodeName(""), std::make_shared<Kind>(DimOf(first), args...), {first, second});
+  }
+
+  std::string NodeName(const std::string& part) const { return fmt::format("layer{}{}", layers_, part); }
+  int64_t DimOf(int value) const { return network_.values()[value].dim; }
+  int64_t Dim() const { return DimOf(current_); }
 
   int Named(const std::string& name) const {
-    const auto found = names_.find(name);
-    if (found == names_.end()) throw Error(fmt::format("no earlier layer is named '{}'", name));
-    return found->second;
+    if (const std::optional<int> value = network_.Find(name)) return *value;
+    throw Error(fmt::format("no earlier layer is named '{}'", name));
   }
 
   Network network_;
   int output_dim_;
   int current_ = 0;
   int layers_ = 0;
-  std::map<std::string, int> names_{{"input", 0}};
 };
 
 }  // namespace

@@ -13,8 +13,9 @@ struct NetworkFile {
   std::string name;
   std::string text;
 
-  /// An affine or time-delay layer that gives no `dim` is `output_dim` wide. Errors name the file and line.
-  Network Build(int64_t input_dim, int64_t output_dim) const;
+  /// A layer of weights that gives no `dim` is `output_dim` wide, or an error if that is 0. Errors name the file and
+  /// line.
+  Network Build(int64_t input_dim, int64_t output_dim = 0) const;
 };
 
 }  // namespace senone

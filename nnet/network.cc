@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
+#include <set>
 
 #include "cudamatrix/error.h"
 #include "cudamatrix/scalar-math.h"
@@ -17,13 +19,13 @@ RowSpan Framing::Apply(RowSpan parent_rows, int32_t utterance) const {
 }
 
 int Network::Add(const std::string& name, std::shared_ptr<const Component> component, const std::vector<int>& inputs) {
-  for (const int input : inputs) {
-    if (values_.at(input).dim != component->InputDim()) {
-      throw Error(fmt::format("an input is {} wide where {} is needed", values_[input].dim, component->InputDim()));
-    }
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (const int64_t dim = values_.at(inputs[i]).dim; dim != component->DimOfInput(i))
+      throw Error(fmt::format("an input is {} wide where {} is needed", dim, component->DimOfInput(i)));
   }
+  const int framing = CommonFraming(std::span(inputs).first(component->GetTraits().broadcasts ? 1 : inputs.size()));
   const int output = static_cast<int>(values_.size());
-  values_.push_back({component->OutputDim(), FramingAfter(CommonFraming(inputs), component->Context())});
+  values_.push_back({component->OutputDim(), FramingAfter(framing, component->Context())});
   std::vector<int> parameters;
   for (ParameterSpec& spec : component->ParameterSpecs()) {
     spec.name = name + "." + spec.name;
@@ -34,8 +36,29 @@ int Network::Add(const std::string& name, std::shared_ptr<const Component> compo
   return output;
 }
 
+void Network::Name(int value, const std::string& name) {
+  if (!names_.emplace(name, value).second) throw Error(fmt::format("the name '{}' is taken", name));
+}
+
+std::optional<int> Network::Find(const std::string& name) const {
+  const auto found = names_.find(name);
+  return found == names_.end() ? std::nullopt : std::optional(found->second);
+}
+
+Network Network::UpTo(int value) const {
+  Network part = *this;
+  part.values_.resize(value + 1);
+  std::erase_if(part.names_, [&](const auto& name) { return name.second > value; });
+  std::set<int> needed{value};
+  for (const Node& node : std::views::reverse(nodes_)) {
+    if (needed.contains(node.output)) needed.insert(node.inputs.begin(), node.inputs.end());
+  }
+  std::erase_if(part.nodes_, [&](const Node& node) { return !needed.contains(node.output); });
+  return part;
+}
+
 // Inputs may differ only by frames dropped at the edges. The node then keeps the frames that all of them have.
-int Network::CommonFraming(const std::vector<int>& inputs) const {
+int Network::CommonFraming(std::span<const int> inputs) const {
   int narrowest = 0;
   for (const int input : inputs) narrowest = std::max(narrowest, values_[input].framing);
   for (const int input : inputs) {
@@ -87,7 +110,16 @@ std::vector<RowSpan> Network::Spans(RowSpan input_rows, int32_t utterance) const
 }
 
 int64_t Network::OutputFrames(int64_t input_frames) const {
-  return Spans({0, static_cast<int32_t>(input_frames)}, 0)[output().framing].size();
+  const std::vector<RowSpan> spans = Spans({0, static_cast<int32_t>(input_frames)}, 0);
+  // A branch that pools may run out of frames before the output does.
+  const bool has_empty = std::ranges::any_of(spans, [](RowSpan span) { return span.size() <= 0; });
+  return has_empty ? 0 : spans[output().framing].size();
+}
+
+int64_t Network::FewestFrames() const {
+  int64_t frames = 1;
+  while (OutputFrames(frames) == 0) ++frames;
+  return frames;
 }
 
 int64_t Network::Gap() const { return RoundUp(padded_reach_, alignment_); }

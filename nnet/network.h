@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -52,6 +55,11 @@ class Network {
 
   /// Gives the node's output value. Its parameters' names start with `name`, which is "LAYER" or "LAYER.PART".
   int Add(const std::string& name, std::shared_ptr<const Component> component, const std::vector<int>& inputs);
+  /// Throws if the name is taken. The input's is "input".
+  void Name(int value, const std::string& name);
+  std::optional<int> Find(const std::string& name) const;
+  /// The nodes that `value` needs, with it as the output. Parameters keep their indices.
+  Network UpTo(int value) const;
 
   const std::vector<Node>& nodes() const { return nodes_; }
   const std::vector<Value>& values() const { return values_; }
@@ -61,11 +69,14 @@ class Network {
   const Value& output() const { return values_.back(); }
 
   int64_t NumWeights() const;
+  bool IsPooled(int value) const { return framings_[values_[value].framing].pooled; }
   bool Pools() const { return framings_[output().framing].pooled; }
   /// The rows of an utterance in every framing, from its rows in the input.
   std::vector<RowSpan> Spans(RowSpan input_rows, int32_t utterance) const;
   /// Zero if the utterance is too short for the network.
   int64_t OutputFrames(int64_t input_frames) const;
+  /// The shortest utterance that gives an output.
+  int64_t FewestFrames() const;
 
   // The layout of a batch, in input rows. The last two are multiples of the first.
   /// Utterances start at multiples of this, so that subsampling picks the same frames wherever they lie.
@@ -76,13 +87,14 @@ class Network {
   int64_t Margin() const;
 
  private:
-  int CommonFraming(const std::vector<int>& inputs) const;
+  int CommonFraming(std::span<const int> inputs) const;
   int FramingAfter(int parent, const TimeContext& context);
 
   std::vector<Node> nodes_;
   std::vector<Value> values_;
   std::vector<Framing> framings_;
   std::vector<ParameterSpec> parameters_;
+  std::map<std::string, int> names_{{"input", 0}};
   int64_t alignment_ = 1;
   int64_t padded_reach_ = 0;
   int64_t reach_ = 0;

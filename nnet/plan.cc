@@ -68,7 +68,7 @@ class Planner {
       }
       if (!output.needs_gradient) continue;
       const Traits traits = node.component->GetTraits();
-      values_[node.inputs[0]].read_by_backward |= traits.backward_reads_input;
+      for (int i = 0; i < traits.backward_reads_inputs; ++i) values_[node.inputs[i]].read_by_backward = true;
       output.read_by_backward |= traits.backward_reads_output;
     }
   }
@@ -108,13 +108,13 @@ class Planner {
     const Traits traits = node.component->GetTraits();
     if (traits.is_product) ClearPadding(output.gradient, node.output);
     Step step{.kind = Step::Kind::kBackward, .node = index, .saved = saved_[index], .output_gradient = output.gradient};
-    if (traits.backward_reads_input) step.inputs = {values_[node.inputs[0]].buffer};
+    for (int i = 0; i < traits.backward_reads_inputs; ++i) step.inputs.push_back(values_[node.inputs[i]].buffer);
     if (traits.backward_reads_output) step.output = output.buffer;
 
     for (const int input : node.inputs) {
       const ValueState& state = values_[input];
       int target = kNone;
-      if (traits.is_product && state.gradient != kNone) {
+      if (traits.accumulates && state.gradient != kNone) {
         target = state.gradient;
         step.accumulate = true;
       } else if (traits.works_in_place && step.input_gradients.empty()) {
@@ -122,7 +122,9 @@ class Planner {
       } else if (state.needs_gradient || !traits.is_product) {
         target = NewBuffer(Buffer::Kind::kMatrix, input);
       }
-      if (target != kNone) padding_is_zero_[target] = traits.clears_padding;
+      if (target != kNone) {
+        padding_is_zero_[target] = traits.clears_padding && (!step.accumulate || padding_is_zero_[target]);
+      }
       step.input_gradients.push_back(target);
     }
     Emit(step);

@@ -14,18 +14,23 @@ senone_library(speaker_backend speakers/backend senone_tables)
 senone_kernels(senone_speaker_backend speakers/backend/row-ops.cc)
 
 senone_library(features features)
-# KISS FFT's C++ form is a header, so there is nothing to link.
-target_include_directories(senone_features SYSTEM PRIVATE ${kissfft_INCLUDE_DIRS})
-# Otherwise every complex product in the FFT is followed by a test for NaN.
-target_compile_options(senone_features PRIVATE -fcx-limited-range)
+senone_library(augmentation augmentation senone_audio)
+foreach(library senone_features senone_augmentation)
+  # KISS FFT's C++ form is a header, so there is nothing to link.
+  target_include_directories(${library} SYSTEM PRIVATE ${kissfft_INCLUDE_DIRS})
+  # Otherwise every complex product in the FFT is followed by a test for NaN.
+  target_compile_options(${library} PRIVATE -fcx-limited-range)
+endforeach()
 
 find_package(nlohmann_json REQUIRED)
 senone_library(model model senone_nnet senone_audio senone_features senone_tokens)
 target_link_libraries(senone_model PRIVATE nlohmann_json::nlohmann_json)
 senone_embed(senone_model Presets model/presets)
 
-senone_library(decoding decoding senone_model senone_corpus)
-senone_library(training training senone_decoding senone_scoring)
+senone_library(inference inference senone_model senone_corpus)
+senone_library(decoding decoding senone_inference)
+senone_library(speakers speakers senone_inference senone_speaker_backend)
+senone_library(training training senone_augmentation senone_decoding senone_scoring senone_speakers)
 
 senone_library(bench bench senone_training)
 senone_embed(senone_bench BenchNetworks bench/networks)

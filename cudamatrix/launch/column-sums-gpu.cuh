@@ -16,7 +16,7 @@ struct BlockOrigin {
 };
 
 /// Adds up the block's threads that share columns, in a fixed order, and calls `use(total, segment, col)`.
-template <int N, class Real, int kSums, class Use>
+template <int N, class Real, int kSums, class Finish, class Use>
 __device__ __forceinline__ void AddUpBlock(const Domain& domain, BlockOrigin origin, Sums<Real, kSums> (&own)[N],
                                            Real (&shared)[kSums][kBlockThreads * N], const Use& use) {
   const unsigned thread = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
@@ -33,8 +33,10 @@ __device__ __forceinline__ void AddUpBlock(const Domain& domain, BlockOrigin ori
     Sums<Real, kSums> total{};
 #pragma unroll 8
     for (unsigned y = z * blockDim.y; y < (z + 1) * blockDim.y; ++y) {
+      Sums<Real, kSums> other;
 #pragma unroll
-      for (int sum = 0; sum < kSums; ++sum) SumAt(total, sum) += shared[sum][y * tile_cols + col];
+      for (int sum = 0; sum < kSums; ++sum) SumAt(other, sum) = shared[sum][y * tile_cols + col];
+      Finish::template Merge<kSums>(total, other);
     }
     if (origin.segment + z < domain.num_segments && origin.col + col < domain.cols)
       use(total, origin.segment + z, origin.col + col);
@@ -48,27 +50,32 @@ __device__ __forceinline__ void FinishSums(const Domain& domain, BlockOrigin ori
                                            const Finish& finish) {
   __shared__ __align__(16) Real shared[kSums][kBlockThreads * N];
   if (gridDim.y > 1) {
-    AddUpBlock<N, Real, kSums>(domain, origin, own, shared, [&](Sums<Real, kSums> total, int64_t segment, int64_t col) {
-      for (int sum = 0; sum < kSums; ++sum) partial.Part(segment, blockIdx.y, sum)[col] = SumAt(total, sum);
-    });
+    AddUpBlock<N, Real, kSums, Finish>(domain, origin, own, shared,
+                                       [&](Sums<Real, kSums> total, int64_t segment, int64_t col) {
+                                         for (int sum = 0; sum < kSums; ++sum)
+                                           partial.Part(segment, blockIdx.y, sum)[col] = SumAt(total, sum);
+                                       });
     if (!IsLastOfParts(counters)) return;
     const int64_t col = origin.col + threadIdx.x * N;
 #pragma unroll
     for (int i = 0; i < N; ++i) own[i] = {};
 #pragma unroll 2
     for (unsigned part = threadIdx.y; part < gridDim.y && col < domain.cols; part += blockDim.y) {
+      Sums<Real, kSums> others[N];
 #pragma unroll
       for (int sum = 0; sum < kSums; ++sum) {
         const auto pack = LoadPack<N>(partial.Part(origin.segment, part, sum) + col);
 #pragma unroll
-        for (int i = 0; i < N; ++i) SumAt(own[i], sum) += pack.Get(i);
+        for (int i = 0; i < N; ++i) SumAt(others[i], sum) = pack.Get(i);
       }
+#pragma unroll
+      for (int i = 0; i < N; ++i) Finish::template Merge<kSums>(own[i], others[i]);
     }
   }
-  AddUpBlock<N, Real, kSums>(domain, origin, own, shared,
-                             [&](const Sums<Real, kSums>& total, int64_t segment, int64_t col) {
-                               if (domain.HasSums(segment)) finish(total, segment, col);
-                             });
+  AddUpBlock<N, Real, kSums, Finish>(domain, origin, own, shared,
+                                     [&](const Sums<Real, kSums>& total, int64_t segment, int64_t col) {
+                                       if (domain.HasSums(segment)) finish(total, segment, col);
+                                     });
 }
 
 }  // namespace senone::detail

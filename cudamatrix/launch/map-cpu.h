@@ -55,15 +55,11 @@ void FinishOnCpu(const Domain& domain, const PartialSums<Real, kSums>& sums, con
     if (!domain.HasSums(segment)) return;
     const int64_t begin = task % tiles * kTileCols;
     const int64_t end = Min(begin + kTileCols, domain.cols);
-    for (int sum = 0; sum < kSums; ++sum) {
-      Real* total = sums.Part(segment, 0, sum);
-      for (int64_t part = 1; part < sums.parts; ++part) {
-        const Real* values = sums.Part(segment, part, sum);
-#pragma omp simd
-        for (int64_t col = begin; col < end; ++col) total[col] += values[col];
-      }
-    }
     const CpuSumRow<Real, kSums> totals{sums.Part(segment, 0, 0), domain.cols};
+    for (int64_t part = 1; part < sums.parts; ++part) {
+      ApplyToRow([](auto& total, const auto& other) { Finish::template Merge<kSums>(total, other); }, begin, end,
+                 totals, CpuSumRow<Real, kSums>{sums.Part(segment, part, 0), domain.cols});
+    }
     const Finish own = finish;
     for (int64_t col = begin; col < end; ++col) own(totals.Get(col), segment, col);
   });

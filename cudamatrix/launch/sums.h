@@ -23,7 +23,7 @@ template <class Real, int kCount>
 using Sums = std::conditional_t<kCount == 1, Real, SumArray<Real, kCount>>;
 
 template <class S>
-SENONE_HOST_DEVICE auto& SumAt(S& sums, [[maybe_unused]] int i) {
+SENONE_HOST_DEVICE decltype(auto) SumAt(S& sums, [[maybe_unused]] int i) {
   if constexpr (std::is_arithmetic_v<S>)
     return sums;
   else
@@ -31,7 +31,8 @@ SENONE_HOST_DEVICE auto& SumAt(S& sums, [[maybe_unused]] int i) {
 }
 
 /// A functor, `op(total, values...)`, and its operands, which have a cell for each total. It runs in the launch that
-/// makes the totals, so they are never stored.
+/// makes the totals, so they are never stored. Partial sums are added, unless the functor has a static
+/// `Merge(sums, other)`, for which zeros must be neutral.
 template <class Op, class... Operands>
 struct Then {
   Op op;
@@ -44,6 +45,15 @@ struct Then {
   }
   double Bytes(const Domain& totals) const {
     return std::apply([&](const auto&... all) { return (all.Bytes(totals) + ...); }, operands);
+  }
+
+  template <int kSums, class Total>
+  SENONE_HOST_DEVICE static void Merge(Total& sums, const Total& other) {
+    if constexpr (requires { &Op::Merge; }) {
+      Op::Merge(sums, other);
+    } else {
+      for (int i = 0; i < kSums; ++i) SumAt(sums, i) += SumAt(other, i);
+    }
   }
 
   template <class Total>

@@ -41,7 +41,7 @@ struct FinishStatisticsOp {
   SENONE_HOST_DEVICE void operator()(const Sums<float, 2>& sums, float& mean, float& scale, float& running_mean,
                                      float& running_variance, float pivot, float bias, int32_t count,
                                      TrainingClock clock) const {
-    const Moments batch = Moments::From(sums, rectify(pivot, bias), count);
+    const Moments batch = Moments::From(sums, rectify(pivot, bias), static_cast<float>(count));
     UseStatisticsOp{}(mean, scale, batch.mean, batch.variance);
     if (!IsFinite(batch.variance)) return;
     const float share = Max(1 / (static_cast<float>(clock.step) + 1), kLeastShare);

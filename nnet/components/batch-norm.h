@@ -26,7 +26,7 @@ class BatchNorm final : public SameDimComponent {
   const BatchNormNeighbours& neighbours() const { return neighbours_; }
 
   Traits GetTraits() const override {
-    return {.backward_reads_input = true, .works_in_place = true, .clears_padding = true};
+    return {.backward_reads_inputs = 1, .works_in_place = true, .clears_padding = true};
   }
   std::vector<ParameterSpec> ParameterSpecs() const override;
   int64_t SavedRows(int64_t utterances) const override;

@@ -11,8 +11,14 @@ struct LogNormalizer {
 
   template <class Team, class T>
   SENONE_HOST_DEVICE static LogNormalizer Of(const Team& team, const T* row, int size) {
-    const float top = team.Max(size, [](int, float x) { return x; }, row);
-    return {top, Log(team.Sum(size, [=](int, float x) { return Exp(x - top); }, row))};
+    return Of(team, row, size, [](int, float x) { return x; });
+  }
+
+  /// Of the values `score(col, x)`.
+  template <class Team, class T, class Score>
+  SENONE_HOST_DEVICE static LogNormalizer Of(const Team& team, const T* row, int size, const Score& score) {
+    const float top = team.Max(size, score, row);
+    return {top, Log(team.Sum(size, [=](int col, float x) { return Exp(score(col, x) - top); }, row))};
   }
 
   SENONE_HOST_DEVICE float LogSoftmax(float x) const { return x - largest - log_sum; }

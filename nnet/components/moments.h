@@ -18,9 +18,9 @@ struct Moments {
     sums[1] += distance * distance;
   }
 
-  SENONE_HOST_DEVICE static Moments From(const Sums<float, 2>& sums, float pivot, int32_t count) {
-    const float offset = sums[0] / static_cast<float>(count);
-    return {pivot + offset, Max(sums[1] / static_cast<float>(count) - offset * offset, 0.0F)};
+  SENONE_HOST_DEVICE static Moments From(const Sums<float, 2>& sums, float pivot, float count) {
+    const float offset = sums[0] / count;
+    return {pivot + offset, Max(sums[1] / count - offset * offset, 0.0F)};
   }
 };
 

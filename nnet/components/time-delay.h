@@ -13,7 +13,7 @@ class TimeDelay final : public Component {
 
   int64_t InputDim() const override { return input_dim_; }
   int64_t OutputDim() const override { return output_dim_; }
-  Traits GetTraits() const override { return {.backward_reads_input = true, .is_product = true}; }
+  Traits GetTraits() const override { return {.backward_reads_inputs = 1, .is_product = true, .accumulates = true}; }
   TimeContext Context() const override { return context_; }
   std::vector<ParameterSpec> ParameterSpecs() const override;
   void Forward(const Pass& pass) const override;

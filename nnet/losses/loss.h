@@ -37,6 +37,7 @@ struct LossPass {
   const int32_t* label_count;
   const int32_t* targets;
   float* scratch;
+  const TrainingClock* clock;
   LossTotals* totals;
 };
 

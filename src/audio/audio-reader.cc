@@ -5,7 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <numeric>
-#include <string_view>
+#include <span>
 
 #include <fmt/core.h>
 #include <sndfile.h>
@@ -24,12 +24,12 @@ constexpr int kMaxSampleRate = 768000;
 constexpr sf_count_t kBlockSamples = 16384;
 
 /// Bytes that libsndfile can seek in. It needs that for most formats, so a pipe cannot be decoded as it arrives.
-struct MemoryFile {
-  std::string_view bytes;
+struct VirtualFile {
+  SeekableBytes bytes;
   sf_count_t position = 0;
 
-  static MemoryFile& From(void* file) { return *static_cast<MemoryFile*>(file); }
-  static sf_count_t Length(void* file) { return std::ssize(From(file).bytes); }
+  static VirtualFile& From(void* file) { return *static_cast<VirtualFile*>(file); }
+  static sf_count_t Length(void* file) { return From(file).bytes.size(); }
   static sf_count_t Tell(void* file) { return From(file).position; }
 
   static sf_count_t Seek(sf_count_t offset, int whence, void* file) {
@@ -41,71 +41,100 @@ struct MemoryFile {
   }
 
   static sf_count_t Read(void* destination, sf_count_t count, void* file) {
-    if (Tell(file) >= Length(file)) return 0;
-    const auto copied =
-        static_cast<sf_count_t>(From(file).bytes.copy(static_cast<char*>(destination), count, Tell(file)));
+    const sf_count_t copied =
+        From(file).bytes.Read(Tell(file), {static_cast<char*>(destination), static_cast<size_t>(count)});
     From(file).position += copied;
     return copied;
   }
 };
 
-using Decoder = std::unique_ptr<SNDFILE, int (*)(SNDFILE*)>;
-
-Decoder OpenDecoder(MemoryFile& file, SF_INFO& info) {
-  SF_VIRTUAL_IO callbacks{MemoryFile::Length, MemoryFile::Seek, MemoryFile::Read, nullptr, MemoryFile::Tell};
-  // libsndfile keeps the reason for a failed open in a global.
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
-  Decoder decoder(sf_open_virtual(&callbacks, SFM_READ, &info, &file), sf_close);
-  if (!decoder) throw Error(fmt::format("not readable as audio: {}", sf_strerror(nullptr)));
-  return decoder;
-}
-
-/// Reads until the data ends, since the header's length may be a placeholder or a lie.
-std::vector<float> ReadMono(SNDFILE* decoder, int channels) {
-  std::vector<float> samples;
-  std::vector<float> block(kBlockSamples);
-  while (true) {
-    const sf_count_t frames = sf_readf_float(decoder, block.data(), kBlockSamples / channels);
-    if (sf_error(decoder) != SF_ERR_NO_ERROR) {
-      throw Error(fmt::format("truncated or damaged: {}", sf_strerror(decoder)));
-    }
-    if (frames == 0) return samples;
-    for (sf_count_t i = 0; channels > 1 && i < frames; ++i) {
-      const auto frame = block.begin() + i * channels;
-      block[i] = std::accumulate(frame, frame + channels, 0.0F) / static_cast<float>(channels);
-    }
-    samples.insert(samples.end(), block.begin(), block.begin() + frames);
+template <class Work>
+auto NamingErrors(const std::string& name, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", name, error.what()));
   }
-}
-
-Audio Decode(std::string_view bytes) {
-  if (bytes.empty()) throw Error("empty: 0 bytes");
-  MemoryFile file{bytes};
-  SF_INFO info{};
-  const Decoder decoder = OpenDecoder(file, info);
-  if (info.samplerate < kMinSampleRate || info.samplerate > kMaxSampleRate) {
-    throw Error(fmt::format("sample rate {} is outside {} to {} Hz", info.samplerate, kMinSampleRate, kMaxSampleRate));
-  }
-  Audio audio{ReadMono(decoder.get(), info.channels), info.samplerate};
-  CheckNotTruncated(bytes, info.frames, std::ssize(audio.samples), info.samplerate);
-  const auto bad = std::ranges::find_if_not(audio.samples, [](float sample) { return std::isfinite(sample); });
-  if (bad != audio.samples.end()) throw Error(fmt::format("sample {} is not finite", bad - audio.samples.begin()));
-  return audio;
 }
 
 }  // namespace
 
+class AudioStream::Decoder {
+ public:
+  explicit Decoder(SeekableBytes bytes) : file_{std::move(bytes)} {
+    if (file_.bytes.size() == 0) throw Error("empty: 0 bytes");
+    SF_VIRTUAL_IO callbacks{VirtualFile::Length, VirtualFile::Seek, VirtualFile::Read, nullptr, VirtualFile::Tell};
+    // libsndfile keeps the reason for a failed open in a global.
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    sound_.reset(sf_open_virtual(&callbacks, SFM_READ, &info_, &file_));
+    if (!sound_) throw Error(fmt::format("not readable as audio: {}", sf_strerror(nullptr)));
+    if (SampleRate() < kMinSampleRate || SampleRate() > kMaxSampleRate)
+      throw Error(fmt::format("sample rate {} is outside {} to {} Hz", SampleRate(), kMinSampleRate, kMaxSampleRate));
+  }
+
+  int SampleRate() const { return info_.samplerate; }
+
+  /// Reads until the data ends, since the header's length may be a placeholder or a lie.
+  bool Append(int64_t count, std::vector<float>& samples) {
+    std::vector<float> block(kBlockSamples);
+    while (count > 0) {
+      const std::span<const float> mono = ReadMono(std::min<int64_t>(count, kBlockSamples / info_.channels), block);
+      if (mono.empty()) {
+        CheckNotTruncated(file_.bytes, info_.frames, decoded_, SampleRate());
+        return false;
+      }
+      const auto bad = std::ranges::find_if_not(mono, [](float sample) { return std::isfinite(sample); });
+      if (bad != mono.end()) throw Error(fmt::format("sample {} is not finite", decoded_ + (bad - mono.begin())));
+      samples.insert(samples.end(), mono.begin(), mono.end());
+      decoded_ += std::ssize(mono);
+      count -= std::ssize(mono);
+    }
+    return true;
+  }
+
+ private:
+  std::span<const float> ReadMono(int64_t count, std::span<float> block) {
+    const sf_count_t frames = sf_readf_float(sound_.get(), block.data(), count);
+    if (sf_error(sound_.get()) != SF_ERR_NO_ERROR)
+      throw Error(fmt::format("truncated or damaged: {}", sf_strerror(sound_.get())));
+    const int channels = info_.channels;
+    for (sf_count_t i = 0; channels > 1 && i < frames; ++i) {
+      const auto frame = block.begin() + i * channels;
+      block[i] = std::accumulate(frame, frame + channels, 0.0F) / static_cast<float>(channels);
+    }
+    return block.first(frames);
+  }
+
+  VirtualFile file_;
+  SF_INFO info_{};
+  std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> sound_{nullptr, sf_close};
+  int64_t decoded_ = 0;
+};
+
 std::string AudioSource::Name() const { return kind == Kind::kFile ? location : fmt::format("command '{}'", location); }
 
+AudioStream::AudioStream(const AudioSource& source) : name_(source.Name()) {
+  SeekableBytes bytes = source.kind == AudioSource::Kind::kFile ? SeekableBytes::OfFile(source.location)
+                                                                : SeekableBytes(ReadCommandOutput(source.location));
+  decoder_ = NamingErrors(name_, [&] { return std::make_unique<Decoder>(std::move(bytes)); });
+}
+
+AudioStream::AudioStream(AudioStream&& other) noexcept = default;
+AudioStream& AudioStream::operator=(AudioStream&& other) noexcept = default;
+AudioStream::~AudioStream() = default;
+
+int AudioStream::SampleRate() const { return decoder_->SampleRate(); }
+
+bool AudioStream::Append(int64_t count, std::vector<float>& samples) {
+  return NamingErrors(name_, [&] { return decoder_->Append(count, samples); });
+}
+
 Audio ReadAudio(const AudioSource& source) {
-  const std::string bytes =
-      source.kind == AudioSource::Kind::kFile ? ReadFile(source.location) : ReadCommandOutput(source.location);
-  try {
-    return Decode(bytes);
-  } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}", source.Name(), error.what()));
-  }
+  AudioStream stream(source);
+  Audio audio{{}, stream.SampleRate()};
+  stream.Append(SF_COUNT_MAX, audio.samples);
+  return audio;
 }
 
 }  // namespace senone

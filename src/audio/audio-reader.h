@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "src/audio/audio.h"
 
@@ -21,5 +23,24 @@ struct AudioSource {
 /// Decodes WAV, FLAC, Ogg Vorbis, Opus, MP3, AIFF or SPHERE, and averages the channels. Thread-safe. Throws, naming the
 /// source, if it cannot be read, is truncated or holds a non-finite sample. Audio with no samples is not an error.
 Audio ReadAudio(const AudioSource& source);
+
+/// The same a part at a time. A file is read as it is decoded, but a command's output is held whole.
+class AudioStream {
+ public:
+  explicit AudioStream(const AudioSource& source);
+  AudioStream(AudioStream&& other) noexcept;
+  AudioStream& operator=(AudioStream&& other) noexcept;
+  ~AudioStream();
+
+  int SampleRate() const;
+  /// Appends `count` samples, or all that are left, in which case it gives false.
+  bool Append(int64_t count, std::vector<float>& samples);
+
+ private:
+  class Decoder;
+
+  std::string name_;
+  std::unique_ptr<Decoder> decoder_;
+};
 
 }  // namespace senone

@@ -33,8 +33,8 @@ Workload RecognizerWorkload(const std::string& model) {
   if (!std::filesystem::is_directory(model) && !model.ends_with(".safetensors")) {
     return {model, FindNetworkFile(model), 0, 0, FbankOptions{}.num_bins, kAlphabet, 1, optimizer};
   }
-  const Model trained = Model::Load(model, Device::Cpu(), ElementType::kFloat);
-  return {model, trained.network_file, 0, 0, trained.front_end.Dim(), trained.tokens.Size(), 1, optimizer};
+  const Model trained = Model::Load(model, std::nullopt, Device::Cpu(), ElementType::kFloat);
+  return {model, trained.network_file, 0, 0, trained.front_end.Dim(), trained.Tokens().Size(), 1, optimizer};
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "src/corpus/data-dir.h"
 #include "src/io/text.h"
 
 namespace senone {
@@ -39,6 +40,11 @@ Corpus CorpusFromAudioFiles(std::span<const std::string> paths) {
   std::ranges::sort(corpus.recordings, {}, &Recording::key);
   corpus.utterances = WholeRecordings(corpus.recordings);
   return corpus;
+}
+
+Corpus ReadDataDirOrAudioFiles(std::span<const std::string> paths) {
+  const bool is_data_dir = paths.size() == 1 && std::filesystem::is_directory(paths[0]);
+  return is_data_dir ? ReadDataDir(paths[0]) : CorpusFromAudioFiles(paths);
 }
 
 }  // namespace senone

@@ -1,6 +1,14 @@
 #include "src/corpus/corpus.h"
 
+#include <numeric>
+
 namespace senone {
+
+std::vector<size_t> AllUtterances(const Corpus& corpus) {
+  std::vector<size_t> all(corpus.utterances.size());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
 
 std::vector<Utterance> WholeRecordings(const std::vector<Recording>& recordings) {
   std::vector<Utterance> utterances;

@@ -30,6 +30,9 @@ struct Corpus {
   std::vector<Utterance> utterances;
 };
 
+/// The index of each.
+std::vector<size_t> AllUtterances(const Corpus& corpus);
+
 /// An utterance for each recording, with its key.
 std::vector<Utterance> WholeRecordings(const std::vector<Recording>& recordings);
 

@@ -4,8 +4,9 @@
 #include <atomic>
 #include <cmath>
 #include <exception>
+#include <limits>
 #include <map>
-#include <vector>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -16,80 +17,122 @@ namespace {
 
 // Segment times are often rounded or taken from another copy of the audio. Kaldi allows the same.
 constexpr double kMaxOvershootSeconds = 0.5;
+constexpr int64_t kEndless = std::numeric_limits<int64_t>::max() / 4;
 
-Audio ReadRecording(const Recording& recording) {
-  if (!recording.source) throw Error(fmt::format("recording '{}' is not in wav.scp", recording.key));
-  Audio audio = ReadAudio(*recording.source);
-  if (audio.samples.empty()) throw Error(fmt::format("{}: holds no samples", recording.source->Name()));
-  return audio;
-}
-
-Audio CutSegment(const Audio& audio, const Utterance& utterance, const AudioSource& source) {
-  const double start = utterance.start_seconds;
-  const double end = utterance.end_seconds.value_or(audio.Seconds());
-  if (start < 0 || start >= audio.Seconds() || end > audio.Seconds() + kMaxOvershootSeconds) {
-    throw Error(fmt::format("{}: the segment from {:g} to {:g} s lies outside its {:g} s of audio", source.Name(),
-                            start, end, audio.Seconds()));
-  }
-  const auto sample_at = [&audio](double seconds) {
-    return audio.samples.begin() + std::llround(std::clamp(seconds, 0.0, audio.Seconds()) * audio.sample_rate);
-  };
-  if (sample_at(end) <= sample_at(start)) {
-    throw Error(fmt::format("{}: the segment from {:g} to {:g} s is empty", source.Name(), start, end));
-  }
-  return {{sample_at(start), sample_at(end)}, audio.sample_rate};
-}
-
-/// `utterances` all belong to one recording. The callbacks run outside the try blocks: their errors are not bad audio.
-void VisitRecording(const Corpus& corpus, const std::vector<size_t>& utterances, const AudioCallback& on_audio,
-                    const FailureCallback& on_failure) {
-  const Recording& recording = corpus.recordings[corpus.utterances[utterances.front()].recording];
-  Audio audio;
-  try {
-    audio = ReadRecording(recording);
-  } catch (const Error& error) {
-    for (const size_t index : utterances) on_failure(index, error.what());
-    return;
-  }
-  for (const size_t index : utterances) {
-    Audio segment;
-    try {
-      segment = CutSegment(audio, corpus.utterances[index], recording.source.value());
-    } catch (const Error& error) {
-      on_failure(index, error.what());
-      continue;
-    }
-    on_audio(index, segment);
-  }
-}
-
-std::vector<std::vector<size_t>> GroupByRecording(const Corpus& corpus, std::span<const size_t> utterances) {
-  std::map<size_t, std::vector<size_t>> by_recording;
-  for (const size_t index : utterances) by_recording[corpus.utterances.at(index).recording].push_back(index);
-  std::vector<std::vector<size_t>> groups;
-  groups.reserve(by_recording.size());
-  for (auto& [recording, group] : by_recording) groups.push_back(std::move(group));
-  return groups;
+/// One that is not can only fail, and its message needs the length of the recording.
+bool IsWellFormed(const Utterance& utterance) {
+  return utterance.start_seconds >= 0 && (!utterance.end_seconds || *utterance.end_seconds > utterance.start_seconds);
 }
 
 }  // namespace
 
-void ForEachUtteranceAudio(const Corpus& corpus, std::span<const size_t> utterances, const AudioCallback& on_audio,
-                           const FailureCallback& on_failure) {
-  const std::vector<std::vector<size_t>> groups = GroupByRecording(corpus, utterances);
+RecordingReader::RecordingReader(const Corpus& corpus, std::span<const size_t> utterances,
+                                 std::optional<double> piece_seconds)
+    : corpus_(&corpus),
+      recording_(&corpus.recordings[corpus.utterances[utterances.front()].recording]),
+      piece_seconds_(piece_seconds) {
+  for (const size_t utterance : utterances) waiting_.push_back({utterance});
+}
+
+double RecordingReader::DecodedSeconds() const {
+  return static_cast<double>(window_start_ + std::ssize(window_.samples)) / window_.sample_rate;
+}
+
+int64_t RecordingReader::SampleAt(double seconds) const {
+  return std::llround(std::clamp(seconds, 0.0, DecodedSeconds()) * window_.sample_rate);
+}
+
+int64_t RecordingReader::PieceSamples() const {
+  return piece_seconds_ ? std::llround(*piece_seconds_ * window_.sample_rate) : kEndless;
+}
+
+void RecordingReader::Decode() {
+  if (!recording_->source) throw Error(fmt::format("recording '{}' is not in wav.scp", recording_->key));
+  if (!stream_) window_.sample_rate = stream_.emplace(*recording_->source).SampleRate();
+  ended_ = !stream_->Append(PieceSamples(), window_.samples);
+  if (DecodedSeconds() == 0) throw Error(fmt::format("{}: holds no samples", recording_->source->Name()));
+}
+
+bool RecordingReader::Serve(Cursor& cursor, const AudioCallback& on_audio, const FailureCallback& on_failure) const {
+  const Utterance& utterance = corpus_->utterances[cursor.utterance];
+  const double decoded = DecodedSeconds();
+  const double start = utterance.start_seconds;
+  const double end = utterance.end_seconds.value_or(decoded);
+  if (!ended_ && !IsWellFormed(utterance)) return false;
+  const auto fail = [&](const std::string& cause) {
+    on_failure(cursor.utterance, fmt::format("{}: the segment from {:g} to {:g} s {}",
+                                             recording_->source.value().Name(), start, end, cause));
+    return true;
+  };
+  if (ended_ && (start < 0 || start >= decoded || end > decoded + kMaxOvershootSeconds))
+    return fail(fmt::format("lies outside its {:g} s of audio", decoded));
+
+  const auto left = [&] { return SampleAt(end) - SampleAt(start) - cursor.samples_given; };
+  const auto give = [&](int64_t count) {
+    const auto first = window_.samples.begin() + (SampleAt(start) + cursor.samples_given - window_start_);
+    on_audio(cursor.utterance, {{first, first + count}, window_.sample_rate});
+    cursor.samples_given += count;
+  };
+  while (2 * left() > 3 * PieceSamples()) give(PieceSamples());
+  if (!ended_ && end >= decoded) return false;
+  if (left() <= 0) return fail("is empty");
+  give(left());
+  return true;
+}
+
+void RecordingReader::Advance(const AudioCallback& on_audio, const FailureCallback& on_failure) {
+  // The callbacks run outside the try block: their errors are not bad audio.
+  try {
+    Decode();
+  } catch (const Error& error) {
+    for (const Cursor& cursor : std::exchange(waiting_, {})) on_failure(cursor.utterance, error.what());
+  }
+  int64_t needed = window_start_ + std::ssize(window_.samples);
+  for (Cursor& cursor : std::exchange(waiting_, {})) {
+    if (Serve(cursor, on_audio, on_failure)) continue;
+    waiting_.push_back(cursor);
+    const Utterance& utterance = corpus_->utterances[cursor.utterance];
+    if (IsWellFormed(utterance)) needed = std::min(needed, SampleAt(utterance.start_seconds) + cursor.samples_given);
+  }
+  window_.samples.erase(window_.samples.begin(), window_.samples.begin() + (needed - window_start_));
+  window_start_ = needed;
+  if (!Done()) return;
+  stream_.reset();
+  window_.samples.shrink_to_fit();
+}
+
+std::vector<RecordingReader> RecordingReaders(const Corpus& corpus, std::span<const size_t> utterances,
+                                              std::optional<double> piece_seconds) {
+  std::map<size_t, std::vector<size_t>> by_recording;
+  for (const size_t index : utterances) by_recording[corpus.utterances.at(index).recording].push_back(index);
+  std::vector<RecordingReader> readers;
+  readers.reserve(by_recording.size());
+  for (const auto& [recording, group] : by_recording) readers.emplace_back(corpus, group, piece_seconds);
+  return readers;
+}
+
+void ForEachInParallel(std::span<RecordingReader> readers, const std::function<void(RecordingReader&)>& work) {
   // An exception may not leave an OpenMP loop, so the first one is carried out of it.
   std::atomic<bool> failed = false;
   std::exception_ptr exception;
 #pragma omp parallel for schedule(dynamic)
-  for (const std::vector<size_t>& group : groups) {
+  for (RecordingReader& reader : readers) {
     if (failed) continue;
     try {
-      VisitRecording(corpus, group, on_audio, on_failure);
+      work(reader);
     } catch (...) {
       if (!failed.exchange(true)) exception = std::current_exception();
     }
   }
   if (exception) std::rethrow_exception(exception);
+}
+
+void ForEachUtteranceAudio(const Corpus& corpus, std::span<const size_t> utterances, const AudioCallback& on_audio,
+                           const FailureCallback& on_failure, std::optional<double> piece_seconds) {
+  std::vector<RecordingReader> readers = RecordingReaders(corpus, utterances, piece_seconds);
+  ForEachInParallel(readers, [&](RecordingReader& reader) {
+    while (!reader.Done()) reader.Advance(on_audio, on_failure);
+  });
 }
 
 }  // namespace senone

@@ -2,23 +2,67 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "src/audio/audio.h"
 #include "src/corpus/corpus.h"
 
 namespace senone {
 
+/// It gets at least one sample, at the recording's own rate.
 using AudioCallback = std::function<void(size_t utterance, const Audio& audio)>;
+/// The reason names the file and the cause.
 using FailureCallback = std::function<void(size_t utterance, const std::string& reason)>;
 
-/// Calls one of the callbacks for each of `utterances`, which are indices into corpus.utterances. `on_audio` gets at
-/// least one sample, at the recording's own rate; the reason given to `on_failure` names the file and the cause.
-///
-/// Each recording is decoded once. Recordings are shared among OpenMP threads, so the callbacks run concurrently and
-/// in no fixed order. An exception from a callback stops the work and is rethrown.
+/// Decodes one recording, once, for some of its utterances.
+class RecordingReader {
+ public:
+  /// `utterances` are indices into corpus.utterances. Without `piece_seconds`, each gets one call of one callback.
+  /// With it, memory is bounded: an utterance comes in pieces of that length, in order, of which the last may be half
+  /// as long again or, after others, half as long. A failure may then follow pieces, and voids them.
+  RecordingReader(const Corpus& corpus, std::span<const size_t> utterances, std::optional<double> piece_seconds);
+
+  bool Done() const { return waiting_.empty(); }
+  /// Decodes the length of a piece, or everything, and hands over what that completes.
+  void Advance(const AudioCallback& on_audio, const FailureCallback& on_failure);
+
+ private:
+  struct Cursor {
+    size_t utterance;
+    int64_t samples_given = 0;
+  };
+
+  void Decode();
+  /// Gives true if that ends the utterance.
+  bool Serve(Cursor& cursor, const AudioCallback& on_audio, const FailureCallback& on_failure) const;
+  double DecodedSeconds() const;
+  /// Or the end of what is decoded.
+  int64_t SampleAt(double seconds) const;
+  int64_t PieceSamples() const;
+
+  const Corpus* corpus_;
+  const Recording* recording_;
+  std::optional<double> piece_seconds_;
+  std::vector<Cursor> waiting_;
+  std::optional<AudioStream> stream_;
+  bool ended_ = false;
+  /// The decoded samples that are still needed, from window_start_ on.
+  Audio window_;
+  int64_t window_start_ = 0;
+};
+
+/// One for each recording that `utterances` have, in the corpus's order.
+std::vector<RecordingReader> RecordingReaders(const Corpus& corpus, std::span<const size_t> utterances,
+                                              std::optional<double> piece_seconds);
+
+/// Shares the readers among OpenMP threads. An exception from `work` stops the rest and is rethrown.
+void ForEachInParallel(std::span<RecordingReader> readers, const std::function<void(RecordingReader&)>& work);
+
+/// Reads all of `utterances`. The callbacks run concurrently, and recordings come in no fixed order.
 void ForEachUtteranceAudio(const Corpus& corpus, std::span<const size_t> utterances, const AudioCallback& on_audio,
-                           const FailureCallback& on_failure);
+                           const FailureCallback& on_failure, std::optional<double> piece_seconds = {});
 
 }  // namespace senone

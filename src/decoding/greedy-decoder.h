@@ -16,12 +16,9 @@ std::vector<int32_t> CollapseCtcPath(std::span<const int32_t> path);
 /// Transcribes batches by taking the best token at each frame.
 class GreedyDecoder {
  public:
-  /// A batch of this many input rows keeps a GPU busy, and takes little memory.
-  static constexpr int64_t kBatchRows = 32768;
-
   /// With a loss, batches have labels and Totals() adds it up. The model and the loss must outlive the decoder.
   explicit GreedyDecoder(Model& model, const Loss* loss = nullptr)
-      : tokens_(model.tokens), engine_(model.network, model.parameters, loss) {}
+      : tokens_(model.Tokens()), engine_(model.network, model.parameters, loss) {}
 
   /// The words of each utterance.
   std::vector<std::string> Decode(const Batch& batch);

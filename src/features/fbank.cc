@@ -85,13 +85,17 @@ struct Fbank::Tables {
   explicit Tables(const FbankOptions& options)
       : frame_length(Samples(options.frame_length_ms, options.sample_rate)),
         frame_shift(Samples(options.frame_shift_ms, options.sample_rate)),
+        first_start(options.snip_edges ? 0 : frame_shift / 2 - frame_length / 2),
         fft_size(static_cast<int>(std::bit_ceil<unsigned>(frame_length))),
         window(PoveyWindow(frame_length)),
         fft(fft_size / 2, /*inverse=*/false),
         mel_banks(options.num_bins, options.low_frequency, HighFrequency(options), fft_size / 2, Nyquist(options)) {}
 
+  int64_t FrameStart(int64_t frame) const { return first_start + frame * frame_shift; }
+
   int frame_length;
   int frame_shift;
+  int first_start;
   int fft_size;
   std::vector<float> window;
   /// Double precision costs little here and keeps quiet bins exact beside loud ones. Threads can share the transform,
@@ -120,13 +124,12 @@ FeatureMatrix Fbank::Compute(std::span<const float> samples) const {
   const int64_t cols = options_.num_bins;
   FeatureMatrix features{rows, cols, std::vector<float>(rows * cols)};
 
-  const int first_start = options_.snip_edges ? 0 : tables.frame_shift / 2 - tables.frame_length / 2;
   std::vector<float> mirrored(tables.frame_length);
   std::vector<double> padded(tables.fft_size);
   std::vector<std::complex<double>> spectrum(tables.fft_size / 2);
   std::vector<float> power(spectrum.size());
   for (int64_t row = 0; row < rows; ++row) {
-    ShapeFrame(options_, tables.window, FrameAt(samples, first_start + row * tables.frame_shift, mirrored), padded);
+    ShapeFrame(options_, tables.window, FrameAt(samples, tables.FrameStart(row), mirrored), padded);
     tables.fft.transform_real(padded.data(), spectrum.data());
     // The first point also holds the Nyquist term, but no filter reaches 0 Hz.
     std::ranges::transform(spectrum, power.begin(), [](std::complex<double> point) { return std::norm(point); });
@@ -134,6 +137,20 @@ FeatureMatrix Fbank::Compute(std::span<const float> samples) const {
   }
   for (float& value : features.values) value = std::log(std::max(value, std::numeric_limits<float>::epsilon()));
   return features;
+}
+
+std::vector<float> Fbank::LogEnergies(std::span<const float> samples) const {
+  std::vector<float> energies(NumFrames(std::ssize(samples)));
+  std::vector<float> mirrored(tables_->frame_length);
+  for (int64_t row = 0; row < std::ssize(energies); ++row) {
+    const std::span<const float> frame = FrameAt(samples, tables_->FrameStart(row), mirrored);
+    const float offset = options_.remove_dc_offset ? Mean(frame) : 0;
+    float sum = 0;
+#pragma omp simd reduction(+ : sum) simdlen(16)
+    for (size_t i = 0; i < frame.size(); ++i) sum += (frame[i] - offset) * (frame[i] - offset);
+    energies[row] = std::log(std::max(sum * 32768 * 32768, std::numeric_limits<float>::epsilon()));
+  }
+  return energies;
 }
 
 }  // namespace senone

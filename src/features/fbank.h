@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "src/features/feature-matrix.h"
 
@@ -37,6 +38,8 @@ class Fbank {
 
   /// NumFrames(samples.size()) rows of num_bins, from samples at the options' rate. Thread-safe.
   FeatureMatrix Compute(std::span<const float> samples) const;
+  /// For each frame, Kaldi's raw log energy, which takes samples on the scale of 16-bit integers.
+  std::vector<float> LogEnergies(std::span<const float> samples) const;
 
  private:
   struct Tables;

@@ -1,11 +1,26 @@
 #include "src/model/front-end.h"
 
+#include <algorithm>
+
 #include "src/audio/resample.h"
+#include "src/features/speech-detection.h"
 
 namespace senone {
 
-FeatureMatrix FrontEnd::Compute(const Audio& audio, double speed) const {
-  return fbank.Compute(Resample(audio.samples, audio.sample_rate * speed, fbank.Options().sample_rate));
+std::vector<float> FrontEnd::Resampled(const Audio& audio, double speed) const {
+  return Resample(audio.samples, audio.sample_rate * speed, fbank.Options().sample_rate);
+}
+
+std::vector<bool> FrontEnd::FindSpeech(std::span<const float> samples) const {
+  if (speech_only) return DetectSpeech(fbank.LogEnergies(samples));
+  return std::vector(fbank.NumFrames(std::ssize(samples)), true);
+}
+
+FeatureMatrix FrontEnd::Compute(std::span<const float> samples, const std::vector<bool>& speech) const {
+  FeatureMatrix features = fbank.Compute(samples);
+  if (sliding_mean_frames > 0) SubtractSlidingMean(sliding_mean_frames, features);
+  if (std::ranges::count(speech, true) > 0) KeepRows(speech, features);
+  return features;
 }
 
 void FrontEnd::Normalize(std::span<float> frames) const {

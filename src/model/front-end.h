@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 #include <vector>
 
@@ -13,13 +14,23 @@ struct FrontEnd {
   Fbank fbank;
   /// Takes out what is constant in an utterance, such as the microphone and the level, in place of `mean`.
   bool subtract_utterance_mean = true;
+  /// If not 0, each frame first loses the mean of this many around it.
+  int sliding_mean_frames = 0;
+  /// Whether frames that are not speech are left out.
+  bool speech_only = false;
   /// For each bin.
   std::vector<float> mean = {};
   std::vector<float> scale = {};
 
   int64_t Dim() const { return fbank.Options().num_bins; }
-  /// The filterbank of audio at any rate, played `speed` times faster.
-  FeatureMatrix Compute(const Audio& audio, double speed = 1) const;
+  int64_t FramesIn(double seconds) const { return std::llround(1000 * seconds / fbank.Options().frame_shift_ms); }
+  double SecondsIn(int64_t frames) const { return 1e-3 * static_cast<double>(frames) * fbank.Options().frame_shift_ms; }
+  /// Audio at the filterbank's rate, played `speed` times faster.
+  std::vector<float> Resampled(const Audio& audio, double speed = 1) const;
+  /// For each frame, whether it is speech. Without `speech_only`, all are.
+  std::vector<bool> FindSpeech(std::span<const float> samples) const;
+  /// The features of the frames that are `speech`, or of all if none is.
+  FeatureMatrix Compute(std::span<const float> samples, const std::vector<bool>& speech = {}) const;
   /// Centres and scales one utterance's frames.
   void Normalize(std::span<float> frames) const;
 };

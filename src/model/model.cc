@@ -18,16 +18,12 @@ namespace {
 
 constexpr const char* kFormatVersion = "1";
 
-Network BuildRecognizer(const NetworkFile& file, const FrontEnd& front_end, const TokenSet& tokens) {
-  Network network = file.Build(front_end.Dim(), tokens.Size());
-  if (network.Pools())
-    throw Error(fmt::format("{}: a recogniser needs an output for each frame, but this network pools them", file.name));
-  if (network.output().dim != tokens.Size()) {
-    throw Error(fmt::format(
-        "{}: the network has {} outputs but there are {} tokens; end it with an affine layer that has no 'dim'",
-        file.name, network.output().dim, tokens.Size()));
-  }
-  return network;
+int EmbeddingValue(const Network& network) {
+  return network.Find("embedding").value_or(static_cast<int>(network.values().size()) - 1);
+}
+
+std::optional<int64_t> CountOf(const std::optional<TokenSet>& tokens) {
+  return tokens ? std::optional<int64_t>(tokens->Size()) : std::nullopt;
 }
 
 const std::string& Metadata(const Safetensors& file, const std::string& key) {
@@ -57,22 +53,32 @@ const std::vector<float>& Values(const Safetensors& file, const std::string& nam
   return tensor.values;
 }
 
-Model FromFile(const Safetensors& file, Device& device, ElementType precision) {
+std::optional<TokenSet> ReadTokens(const Safetensors& file) {
+  if (const auto task = file.metadata.find("task"); task != file.metadata.end() && task->second == "speaker")
+    return std::nullopt;
+  return TokenSet(ParseTokenKind(Metadata(file, "token_kind")),
+                  nlohmann::json::parse(Metadata(file, "tokens")).get<std::vector<std::string>>());
+}
+
+Model FromFile(const Safetensors& file, std::optional<Task> task, Device& device, ElementType precision) {
   if (const std::string& version = Metadata(file, "senone_format"); version != kFormatVersion) {
     throw Error(fmt::format("its format is version {}, and this release reads version {}", version, kFormatVersion));
   }
   const auto features = nlohmann::json::parse(Metadata(file, "features"));
   FrontEnd front_end{Fbank(features.at("fbank").get<FbankOptions>()),
-                     features.at("subtract_utterance_mean").get<bool>()};
+                     features.at("subtract_utterance_mean").get<bool>(), features.value("sliding_mean_frames", 0),
+                     features.value("speech_only", false)};
   front_end.mean = Values(file, "features.mean", 1, front_end.Dim());
   front_end.scale = Values(file, "features.scale", 1, front_end.Dim());
-  TokenSet tokens(ParseTokenKind(Metadata(file, "token_kind")),
-                  nlohmann::json::parse(Metadata(file, "tokens")).get<std::vector<std::string>>());
+  std::optional<TokenSet> tokens = ReadTokens(file);
+  if (task == Task::kAsr && !tokens) throw Error("it is a speaker model, and this command needs a recogniser");
+  if (task == Task::kSpeaker && tokens)
+    throw Error("it is a recogniser, and this command needs a model from 'senone train --task speaker'");
   NetworkFile network_file{"its network", Metadata(file, "network")};
 
   // All tensors are found first, so that a damaged network description cannot ask for more memory than the file has.
   std::vector<const std::vector<float>*> values;
-  const Network network = BuildRecognizer(network_file, front_end, tokens);
+  const Network network = BuildModelNetwork(network_file, front_end, CountOf(tokens));
   for (const ParameterSpec& spec : network.parameters())
     values.push_back(&Values(file, spec.name, spec.rows, spec.cols));
   Model model(std::move(front_end), std::move(tokens), std::move(network_file), device, precision);
@@ -82,18 +88,42 @@ Model FromFile(const Safetensors& file, Device& device, ElementType precision) {
 
 }  // namespace
 
-Model::Model(FrontEnd features, TokenSet token_set, NetworkFile file, Device& device, ElementType precision)
+Network BuildModelNetwork(const NetworkFile& file, const FrontEnd& front_end, std::optional<int64_t> tokens) {
+  Network network = file.Build(front_end.Dim(), tokens.value_or(0));
+  const auto refuse = [&](std::string_view cause) { throw Error(fmt::format("{}: {}", file.name, cause)); };
+  if (!tokens) {
+    if (!network.Pools() || !network.IsPooled(EmbeddingValue(network)))
+      refuse("a speaker model needs a pooling layer before its embedding and its end");
+  } else if (network.Pools()) {
+    refuse("a recogniser needs an output for each frame, but this network pools them; is it for --task speaker?");
+  } else if (network.output().dim != *tokens) {
+    refuse(
+        fmt::format("the network has {} outputs but there are {} tokens; end it with an affine layer that has no 'dim'",
+                    network.output().dim, *tokens));
+  }
+  return network;
+}
+
+Model::Model(FrontEnd features, std::optional<TokenSet> token_set, NetworkFile file, Device& device,
+             ElementType precision)
     : front_end(std::move(features)),
       tokens(std::move(token_set)),
       network_file(std::move(file)),
-      network(BuildRecognizer(network_file, front_end, tokens)),
+      network(BuildModelNetwork(network_file, front_end, CountOf(tokens))),
       parameters(network, device, precision) {}
 
-Model Model::Load(const std::filesystem::path& path, Device& device, ElementType precision) {
+const TokenSet& Model::Tokens() const {
+  if (!tokens) throw Error("a speaker model has no tokens");
+  return *tokens;
+}
+
+Network Model::EmbeddingNetwork() const { return network.UpTo(EmbeddingValue(network)); }
+
+Model Model::Load(const std::filesystem::path& path, std::optional<Task> task, Device& device, ElementType precision) {
   const std::filesystem::path file_path = is_directory(path) ? path / kFileName : path;
   const Safetensors file = Safetensors::Read(file_path);
   try {
-    return FromFile(file, device, precision);
+    return FromFile(file, task, device, precision);
   } catch (const std::exception& error) {
     throw Error(fmt::format("cannot load {}: {}", file_path.string(), error.what()));
   }
@@ -101,13 +131,18 @@ Model Model::Load(const std::filesystem::path& path, Device& device, ElementType
 
 void Model::Save(const std::filesystem::path& path) const {
   const nlohmann::json features = {{"fbank", front_end.fbank.Options()},
-                                   {"subtract_utterance_mean", front_end.subtract_utterance_mean}};
+                                   {"subtract_utterance_mean", front_end.subtract_utterance_mean},
+                                   {"sliding_mean_frames", front_end.sliding_mean_frames},
+                                   {"speech_only", front_end.speech_only}};
   Safetensors file;
   file.metadata = {{"senone_format", kFormatVersion},
                    {"network", network_file.text},
-                   {"features", features.dump()},
-                   {"token_kind", std::string(TokenKindName(tokens.Kind()))},
-                   {"tokens", nlohmann::json(tokens.Symbols()).dump()}};
+                   {"task", tokens ? "asr" : "speaker"},
+                   {"features", features.dump()}};
+  if (tokens) {
+    file.metadata["token_kind"] = TokenKindName(tokens->Kind());
+    file.metadata["tokens"] = nlohmann::json(tokens->Symbols()).dump();
+  }
   file.tensors["features.mean"] = {{front_end.Dim()}, front_end.mean};
   file.tensors["features.scale"] = {{front_end.Dim()}, front_end.scale};
   for (size_t i = 0; i < network.parameters().size(); ++i) {
@@ -118,6 +153,24 @@ void Model::Save(const std::filesystem::path& path) const {
       throw Error(fmt::format("{} was not written: '{}' is not finite", path.string(), spec.name));
   }
   file.Write(path);
+}
+
+void Model::SaveInFolder(const std::filesystem::path& folder) const {
+  const std::filesystem::path path = folder / kFileName;
+  std::filesystem::path kept;
+  if (is_regular_file(path)) {
+    for (int n = 1; kept.empty() || exists(symlink_status(kept)); ++n)
+      kept = folder / fmt::format("model-earlier-{}.safetensors", n);
+    std::filesystem::rename(path, kept);
+  }
+  try {
+    Save(path);
+  } catch (...) {
+    if (!kept.empty()) std::filesystem::rename(kept, path);
+    throw;
+  }
+  if (!kept.empty()) fmt::print(stderr, "kept the folder's earlier model as {}\n", kept.string());
+  fmt::print(stderr, "wrote {}\n", path.string());
 }
 
 }  // namespace senone

@@ -4,13 +4,12 @@
 
 namespace senone {
 
-BatchPrefetcher::BatchPrefetcher(const Model& model, const Loss& loss, const BatchSource& source,
+BatchPrefetcher::BatchPrefetcher(const BatchSource& source, const Loss& loss, Device& device,
                                  const SpecAugmentOptions& augmentation, uint32_t seed)
     : source_(source), augmentation_(augmentation), seed_(seed) {
   // A GPU's step can be several times shorter than filling its batch. The CPU's never is.
-  Device& device = model.parameters.device();
   const int ahead = device.properties().is_gpu ? 8 : 2;
-  for (int i = 0; i < ahead; ++i) Refill(std::make_unique<Batch>(model.network, &loss, device));
+  for (int i = 0; i < ahead; ++i) Refill(std::make_unique<Batch>(source.network(), &loss, device));
 }
 
 void BatchPrefetcher::Refill(std::unique_ptr<Batch> batch) {

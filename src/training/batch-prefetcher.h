@@ -13,8 +13,8 @@ namespace senone {
 class BatchPrefetcher {
  public:
   /// The arguments must outlive it.
-  BatchPrefetcher(const Model& model, const Loss& loss, const BatchSource& source,
-                  const SpecAugmentOptions& augmentation, uint32_t seed);
+  BatchPrefetcher(const BatchSource& source, const Loss& loss, Device& device, const SpecAugmentOptions& augmentation,
+                  uint32_t seed);
 
   /// The batch stays valid until the next call. Rethrows whatever went wrong in filling it.
   const Batch& Next();

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <random>
 #include <span>
 #include <vector>
 
 #include "nnet/batch.h"
-#include "src/features/spec-augment.h"
+#include "src/augmentation/spec-augment.h"
 #include "src/training/examples.h"
 
 namespace senone {
@@ -13,7 +15,8 @@ namespace senone {
 /// One use of an example.
 struct Draw {
   const Example* example;
-  FeatureStore::Entry version;
+  FeatureStore::Entry features;
+  Labels labels;
   uint64_t augmentation_seed;
 };
 using Draws = std::vector<Draw>;
@@ -21,26 +24,35 @@ using Draws = std::vector<Draw>;
 /// Turns examples into batches. It is immutable, so threads may fill batches at once.
 class BatchSource {
  public:
-  /// The arguments must outlive it.
-  BatchSource(const Model& model, const FeatureStore& store, std::span<const Example> examples, int64_t batch_rows)
-      : model_(model), store_(store), examples_(examples), batch_rows_(batch_rows) {}
+  /// The arguments must outlive it. With `chunk_frames`, an example has a label for each speed.
+  BatchSource(const Network& network, const FrontEnd& front_end, const FeatureStore& store,
+              std::span<const Example> examples, int64_t batch_rows, std::optional<int64_t> chunk_frames = {});
 
-  /// Each example once, at one of its speeds, in an order that depends only on the arguments.
+  const Network& network() const { return network_; }
+  const FrontEnd& front_end() const { return front_end_; }
+
+  /// Each example once, or as many random chunks as fit in it, each time in one of its versions. One that is shorter
+  /// than a chunk comes once, whole. The result depends only on the arguments.
   std::vector<Draws> Shuffled(uint32_t seed, int epoch) const;
   /// Each example as recorded.
   std::vector<Draws> InOrder() const;
 
   BatchShape ShapeOf(const Draws& draws) const;
-  /// `augmentation` may be null.
+  /// Frames that are too few for the network are repeated. `augmentation` may be null.
   void Fill(const Draws& draws, const SpecAugmentOptions* augmentation, Batch& batch) const;
 
  private:
+  void DrawChunks(const Example& example, int64_t chunk_frames, std::mt19937_64& random, Draws& draws) const;
+  std::vector<int64_t> FramesOf(const Draws& draws) const;
   std::vector<Draws> Cut(const Draws& all) const;
 
-  const Model& model_;
+  const Network& network_;
+  const FrontEnd& front_end_;
   const FeatureStore& store_;
   std::span<const Example> examples_;
   int64_t batch_rows_;
+  std::optional<int64_t> chunk_frames_;
+  int64_t fewest_frames_;
 };
 
 }  // namespace senone

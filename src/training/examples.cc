@@ -1,16 +1,12 @@
 #include "src/training/examples.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <random>
 #include <set>
 
-#include "nnet/losses/ctc.h"
-#include "src/corpus/utterance-audio.h"
-#include "src/io/text.h"
+#include "cudamatrix/scalar-math.h"
 
 namespace senone {
 namespace {
@@ -37,50 +33,6 @@ std::set<std::string_view> DrawGroups(std::span<const Example> examples, std::st
 
 }  // namespace
 
-std::vector<Example> ExtractExamples(const Corpus& corpus, const FrontEnd& front_end,
-                                     std::span<const double> other_speeds, FeatureStore& store, SkipLog& skips) {
-  const auto skip = [&](size_t index, const std::string& reason) { skips.Skip(corpus.utterances[index].key, reason); };
-  std::vector<size_t> transcribed;
-  for (size_t i = 0; i < corpus.utterances.size(); ++i) {
-    const auto& transcript = corpus.utterances[i].transcript;
-    if (transcript && !Trim(*transcript).empty()) {
-      transcribed.push_back(i);
-    } else {
-      skip(i, transcript ? "its transcript is empty" : "it has no line in 'text'");
-    }
-  }
-
-  std::vector<Example> examples(corpus.utterances.size());
-  const auto extract = [&](size_t index, const Audio& audio) {
-    if (audio.Seconds() > Example::kMaxSeconds) {
-      return skip(index, fmt::format("it lasts {:.0f} s and training takes up to {} s; cut it with a 'segments' file",
-                                     audio.Seconds(), Example::kMaxSeconds));
-    }
-    Example& example = examples[index] = {&corpus.utterances[index], audio.Seconds(), audio.sample_rate};
-    example.versions.push_back(store.Add(front_end.Compute(audio)));
-    for (const double speed : other_speeds) example.versions.push_back(store.Add(front_end.Compute(audio, speed)));
-  };
-  ForEachUtteranceAudio(corpus, transcribed, extract, skip);
-  std::erase_if(examples, [](const Example& example) { return example.utterance == nullptr; });
-  return examples;
-}
-
-void LabelExamples(const Model& model, std::vector<Example>& examples, SkipLog& skips) {
-  for (Example& example : examples) {
-    example.labels = model.tokens.Encode(*example.utterance->transcript).value();
-    const int64_t needed = Ctc::FramesNeeded(example.labels);
-    const auto frames = [&](const FeatureStore::Entry& version) { return model.network.OutputFrames(version.frames); };
-    if (frames(example.versions.front()) < needed) {
-      skips.Skip(example.utterance->key,
-                 fmt::format("its {:.2f} s give {} output frames, and CTC needs {} for its transcript", example.seconds,
-                             frames(example.versions.front()), needed));
-      example.versions.clear();
-    }
-    std::erase_if(example.versions, [&](const auto& version) { return frames(version) < needed; });
-  }
-  std::erase_if(examples, [](const Example& example) { return example.versions.empty(); });
-}
-
 std::vector<Example> HoldOut(std::vector<Example>& examples, double share) {
   const double seconds = std::min(share * TotalSeconds(examples), kMostHeldOutSeconds);
   for (const auto field : {&Utterance::speaker, &Utterance::key}) {
@@ -103,7 +55,7 @@ void EstimateNormalization(std::span<const Example> examples, const FeatureStore
     std::vector<double> sums(dim);
     double frames = 0;
     for (size_t i = 0; i < examples.size(); i += step) {
-      const FeatureStore::Entry& entry = examples[i].versions.front();
+      const FeatureStore::Entry& entry = examples[i].AsRecorded();
       std::vector<float> values(entry.frames * dim);
       store.Read(entry, values);
       front_end.Normalize(values);

@@ -15,8 +15,8 @@
 namespace senone {
 namespace {
 
-// 16 bits cover -20 to 44. The floor of a log filterbank is -16, and full scale gives about 10.
-constexpr float kLowest = -20;
+// 16 bits cover -32 to 32. A log filterbank runs from -16 to about 10, and may have lost a mean from that range.
+constexpr float kLowest = -32;
 constexpr float kStepsPerUnit = 1024;
 
 /// Repeats pread or pwrite, which may stop short, until all bytes have moved.

@@ -16,6 +16,11 @@ class FeatureStore {
   struct Entry {
     int64_t offset = 0;
     int64_t frames = 0;
+
+    /// Some of its frames, which are `dim` wide.
+    Entry Range(int64_t first, int64_t count, int64_t dim) const {
+      return {offset + first * dim * int64_t{sizeof(uint16_t)}, count};
+    }
   };
 
   explicit FeatureStore(std::filesystem::path folder);
@@ -24,7 +29,7 @@ class FeatureStore {
   ~FeatureStore();
 
   Entry Add(const FeatureMatrix& features);
-  /// `values` has the size of the matrix that was added.
+  /// `values` has room for just the entry's frames.
   void Read(const Entry& entry, std::span<float> values) const;
 
  private:

@@ -14,6 +14,10 @@ std::string FormatDuration(double seconds) {
   return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
+void PrintChoice(std::string_view name, std::string_view choice) {
+  fmt::print(stderr, "{:14}{}\n", fmt::format("{}:", name), choice);
+}
+
 Progress::Progress(int64_t total_steps)
     : terminal_(isatty(STDERR_FILENO) != 0),
       period_(std::chrono::milliseconds(terminal_ ? 200 : 60000)),

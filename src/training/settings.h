@@ -7,14 +7,34 @@
 #include <vector>
 
 #include "nnet/optimizers/optimizer.h"
+#include "src/augmentation/corruption.h"
+#include "src/augmentation/spec-augment.h"
 #include "src/corpus/skip-log.h"
-#include "src/features/spec-augment.h"
+#include "src/model/model.h"
 #include "src/tokens/token-kind.h"
 
 namespace senone {
 
+/// Whose mean the features lose.
+enum class Centring : uint8_t { kCorpus, kUtterance, kSliding };
+
+/// What only a speaker model is asked for.
+struct SpeakerRequest {
+  /// Else the loss is a plain softmax.
+  bool angular_margin = true;
+  float margin = 0.2F;
+  float margin_scale = 30;
+  /// The share of the steps over which the margin rises from zero.
+  double margin_warmup = 0.3;
+  double chunk_seconds = 2;
+  bool speech_only = true;
+
+  bool operator==(const SpeakerRequest&) const = default;
+};
+
 /// What the user asked for. Whatever is left open is chosen from the data.
 struct TrainingRequest {
+  Task task = Task::kAsr;
   std::filesystem::path data;
   std::filesystem::path out;
   std::optional<std::filesystem::path> valid;
@@ -22,15 +42,18 @@ struct TrainingRequest {
   double max_skipped_share = SkipLog::kDefaultMaxShare;
   std::optional<std::string> model;
   std::optional<TokenKind> tokens;
+  SpeakerRequest speaker;
   std::optional<int> epochs;
   std::optional<double> batch_seconds;
   OptimizerOptions::Kind optimizer = OptimizerOptions::Kind::kAdamW;
   std::optional<float> learning_rate;
   std::optional<float> weight_decay;
-  /// Each utterance is also played this much slower and faster; 0 for neither.
+  /// Each utterance is also played slower and faster, in `speed_steps` steps of this size; 0 for neither.
   std::optional<double> speed_change;
-  SpecAugmentOptions augmentation;
-  std::optional<bool> subtract_utterance_mean;
+  std::optional<int> speed_steps;
+  SpecAugmentOptions masks;
+  CorruptionOptions corruption;
+  std::optional<Centring> centring;
   uint32_t seed = 1;
 };
 
@@ -50,7 +73,11 @@ struct TrainingSettings {
   float weight_decay;
 };
 
-/// The speeds besides 1. They are needed before the audio is read, so the default goes by the number of utterances.
-std::vector<double> OtherSpeeds(const TrainingRequest& request, size_t utterances);
+// These are needed before the audio is read, so their defaults cannot go by its length.
+
+/// 1 comes first.
+std::vector<double> Speeds(const TrainingRequest& request, size_t utterances);
+/// Without its normalisation.
+FrontEnd FrontEndFor(const TrainingRequest& request);
 
 }  // namespace senone

@@ -1,61 +1,57 @@
 #include "src/training/train-recognizer.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <cmath>
 #include <numeric>
-#include <set>
 
-#include "cudamatrix/error.h"
-#include "src/corpus/data-dir.h"
-#include "src/model/presets.h"
+#include "nnet/losses/ctc.h"
+#include "src/decoding/greedy-decoder.h"
+#include "src/inference/corpus-batches.h"
+#include "src/io/text.h"
+#include "src/scoring/word-edits.h"
 #include "src/training/progress.h"
+#include "src/training/training-data.h"
 #include "src/training/training-loop.h"
 
 namespace senone {
 namespace {
 
-/// A data directory on its way to becoming examples.
-struct Dataset {
-  Dataset(std::filesystem::path data_dir, const TrainingRequest& request)
-      : folder(std::move(data_dir)), corpus(ReadDataDir(folder)), skips(request.max_skipped_share) {
-    if (!exists(folder / "text"))
-      throw Error(fmt::format("{} is missing: training needs transcripts", (folder / "text").string()));
-  }
+std::optional<std::string> FindTranscriptFlaw(const Utterance& utterance) {
+  if (!utterance.transcript) return "it has no line in 'text'";
+  if (Trim(*utterance.transcript).empty()) return "its transcript is empty";
+  return std::nullopt;
+}
 
-  void Extract(const FrontEnd& front_end, std::span<const double> other_speeds, FeatureStore& store) {
-    examples = ExtractExamples(corpus, front_end, other_speeds, store, skips);
-    if (examples.empty()) FinishSkips();
-  }
-
-  void Label(const Model& model) {
-    LabelExamples(model, examples, skips);
-    FinishSkips();
-  }
-
-  void FinishSkips() const {
-    try {
-      skips.Finish(corpus.utterances.size());
-    } catch (const Error& error) {
-      throw Error(fmt::format("{}: {}", folder.string(), error.what()));
-    }
-  }
-
-  std::filesystem::path folder;
-  Corpus corpus;
-  SkipLog skips;
-  std::vector<Example> examples;
-};
-
-TokenSet MakeTokens(const TrainingRequest& request, const Dataset& training, const std::optional<Dataset>& validation) {
+TokenSet MakeTokens(const TrainingData& data) {
   std::vector<std::string> transcripts;
-  const auto add = [&](const Dataset& data) {
-    for (const Example& example : data.examples) transcripts.push_back(*example.utterance->transcript);
+  const auto add = [&](const Dataset& dataset) {
+    for (const Example& example : dataset.examples) transcripts.push_back(*example.utterance->transcript);
   };
-  add(training);
-  const TokenKind kind = request.tokens ? *request.tokens : ChooseTokenKind(transcripts);
-  if (validation) add(*validation);  // Else their loss would be undefined.
+  add(data.training);
+  const TokenKind kind = data.request.tokens ? *data.request.tokens : ChooseTokenKind(transcripts);
+  if (data.given_validation) add(*data.given_validation);  // Else their loss would be undefined.
   return TokenSet::FromTranscripts(kind, transcripts);
+}
+
+/// Sets the labels, and leaves out the examples and versions that have fewer frames than CTC needs for them.
+void Label(const Model& model, Dataset& dataset) {
+  for (Example& example : dataset.examples) {
+    example.labels = model.Tokens().Encode(*example.utterance->transcript).value();
+    const int64_t needed = Ctc::FramesNeeded(example.labels);
+    const auto frames = [&](const Example::Version& version) {
+      return model.network.OutputFrames(version.features.frames);
+    };
+    if (frames(example.versions.front()) < needed) {
+      dataset.skips.Skip(example.utterance->key,
+                         fmt::format("its {:.2f} s give {} output frames, and CTC needs {} for its transcript",
+                                     example.seconds, frames(example.versions.front()), needed));
+      example.versions.clear();
+    }
+    std::erase_if(example.versions, [&](const auto& version) { return frames(version) < needed; });
+  }
+  std::erase_if(dataset.examples, [](const Example& example) { return example.versions.empty(); });
+  dataset.FinishSkips();
 }
 
 /// Starts the output's bias at the log of each token's share of the frames. Otherwise the first epochs go into making
@@ -63,10 +59,9 @@ TokenSet MakeTokens(const TrainingRequest& request, const Dataset& training, con
 void StartFromPriors(std::span<const Example> examples, Model& model) {
   const Node& last = model.network.nodes().back();
   if (last.parameters.size() != 1 || !model.network.parameters()[last.parameters[0]].name.ends_with(".bias")) return;
-  std::vector<int64_t> counts(model.tokens.Size(), 1);
+  std::vector<int64_t> counts(model.Tokens().Size(), 1);
   for (const Example& example : examples) {
-    counts[TokenSet::kBlankId] +=
-        model.network.OutputFrames(example.versions.front().frames) - std::ssize(example.labels);
+    counts[TokenSet::kBlankId] += model.network.OutputFrames(example.AsRecorded().frames) - std::ssize(example.labels);
     for (const int32_t label : example.labels) ++counts[label];
   }
   const auto even_share =
@@ -76,78 +71,60 @@ void StartFromPriors(std::span<const Example> examples, Model& model) {
   model.parameters.Set(last.parameters[0], bias);
 }
 
-std::string Describe(std::span<const Example> examples) {
-  if (examples.empty()) return "none";
-  std::set<std::string_view> speakers;
-  for (const Example& example : examples) speakers.insert(example.utterance->speaker);
-  return fmt::format("{} utterances, {} speakers, {} of audio", examples.size(), speakers.size(),
-                     FormatDuration(TotalSeconds(examples)));
-}
+class Validator {
+ public:
+  Validator(Model& model, const Loss& loss, const FeatureStore& store, std::span<const Example> examples)
+      : source_(model.network, model.front_end, store, examples, InferenceBatchRows(model.parameters.device())),
+        decoder_(model, &loss),
+        batch_(model.network, &loss, model.parameters.device()) {}
 
-void SaveKeepingPrevious(const Model& model, const std::filesystem::path& folder) {
-  const std::filesystem::path path = folder / Model::kFileName;
-  std::filesystem::path kept;
-  if (is_regular_file(path)) {
-    for (int n = 1; kept.empty() || exists(symlink_status(kept)); ++n)
-      kept = folder / fmt::format("model-earlier-{}.safetensors", n);
-    std::filesystem::rename(path, kept);
+  /// The loss and the word error rate, as text. Throws if the loss is not finite.
+  std::string Measure() {
+    const LossTotals before = decoder_.Totals();
+    WordEdits edits;
+    for (const Draws& draws : source_.InOrder()) {
+      source_.Fill(draws, nullptr, batch_);
+      const std::vector<std::string> transcripts = decoder_.Decode(batch_);
+      for (size_t i = 0; i < draws.size(); ++i)
+        edits += CountWordEdits(*draws[i].example->utterance->transcript, transcripts[i]);
+    }
+    const LossTotals totals = decoder_.Totals() - before;
+    CheckNotDiverged("validation loss", totals.loss);
+    return fmt::format("  valid loss {:.3f}  valid WER {:.2f}%", totals.PerLabel(), edits.ErrorPercent());
   }
-  try {
-    model.Save(path);
-  } catch (...) {
-    if (!kept.empty()) std::filesystem::rename(kept, path);
-    throw;
-  }
-  if (!kept.empty()) fmt::print(stderr, "kept the folder's earlier model as {}\n", kept.string());
-  fmt::print(stderr, "wrote {}\n", path.string());
-}
+
+ private:
+  BatchSource source_;
+  GreedyDecoder decoder_;
+  Batch batch_;
+};
 
 }  // namespace
 
 void TrainRecognizer(const TrainingRequest& request, Device& device, ElementType precision) {
-  // Whatever can fail quickly comes before the audio is read.
-  FrontEnd front_end{Fbank()};
-  std::optional<NetworkFile> network_file;
-  if (request.model) (network_file = FindNetworkFile(*request.model))->Build(front_end.Dim(), 2);
-  Dataset training(request.data, request);
-  std::optional<Dataset> given_validation;
-  if (request.valid) given_validation.emplace(*request.valid, request);
-  std::error_code error;
-  if (create_directories(request.out, error); error)
-    throw Error(fmt::format("cannot make the folder {}: {}", request.out.string(), error.message()));
-  FeatureStore store(request.out);
-
-  fmt::print(stderr, "reading the audio of {} utterances\n", training.corpus.utterances.size());
-  const std::vector<double> other_speeds = OtherSpeeds(request, training.corpus.utterances.size());
-  training.Extract(front_end, other_speeds, store);
-  if (given_validation) given_validation->Extract(front_end, {}, store);
-
-  const TrainingSettings settings(request, TotalSeconds(training.examples) / 3600, training.examples.size());
-  front_end.subtract_utterance_mean = settings.subtract_utterance_mean;
-  Model model(std::move(front_end), MakeTokens(request, training, given_validation),
-              network_file ? *network_file : FindNetworkFile(settings.model), device, precision);
-  training.Label(model);
-  if (given_validation) given_validation->Label(model);
+  TrainingData data(request);
+  const TrainingSettings settings = data.Extract({.find_flaw = FindTranscriptFlaw});
+  Model model(data.front_end, MakeTokens(data), data.NetworkFileFor(settings), device, precision);
+  Label(model, data.training);
+  if (data.given_validation) Label(model, *data.given_validation);
+  std::vector<Example>& training = data.training.examples;
   const std::vector<Example> validation =
-      given_validation ? std::move(given_validation->examples) : HoldOut(training.examples, request.valid_share);
-  EstimateNormalization(training.examples, store, model.front_end);
+      data.given_validation ? std::move(data.given_validation->examples) : HoldOut(training, request.valid_share);
+  EstimateNormalization(training, data.store, model.front_end);
   model.parameters.Initialize(request.seed);
-  StartFromPriors(training.examples, model);
+  StartFromPriors(training, model);
+  data.PrintChoices(validation, model);
+  PrintChoice("tokens",
+              fmt::format("{} {} and the blank", model.Tokens().Size() - 1, TokenKindName(model.Tokens().Kind())));
 
-  const SpecAugmentOptions& masks = request.augmentation;
-  fmt::print(stderr, "training:     {}\n", Describe(training.examples));
-  fmt::print(stderr, "validation:   {}\n", Describe(validation));
-  fmt::print(stderr, "tokens:       {} {} and the blank\n", model.tokens.Size() - 1,
-             TokenKindName(model.tokens.Kind()));
-  fmt::print(stderr, "features:     {} filterbanks, less the mean of {}\n", model.front_end.Dim(),
-             settings.subtract_utterance_mean ? "each utterance" : "the corpus");
-  fmt::print(stderr, "network:      {}, {:.2f}M weights, in {}\n", settings.model,
-             1e-6 * static_cast<double>(model.network.NumWeights()), NameOf(precision));
-  fmt::print(stderr, "augmentation: {}{} masks of up to {} bins, {} masks a second of up to {} frames\n",
-             other_speeds.empty() ? "" : fmt::format("speeds {:g} and 1, ", fmt::join(other_speeds, ", ")),
-             masks.frequency_masks, masks.max_frequency_width, masks.time_masks_per_second, masks.max_time_width);
-  RunTrainingLoop(model, store, training.examples, validation, request, settings);
-  SaveKeepingPrevious(model, request.out);
+  const Ctc ctc;
+  Validator validator(model, ctc, data.store, validation);
+  const BatchSource source(model.network, model.front_end, data.store, training,
+                           model.front_end.FramesIn(settings.batch_seconds));
+  TrainingLoop(source, request, settings).Run(model.parameters, ctc, [&] {
+    return validation.empty() ? "" : validator.Measure();
+  });
+  model.SaveInFolder(request.out);
 }
 
 }  // namespace senone

@@ -5,10 +5,7 @@
 #include <cmath>
 
 #include "cudamatrix/error.h"
-#include "nnet/losses/ctc.h"
 #include "nnet/trainer.h"
-#include "src/decoding/greedy-decoder.h"
-#include "src/scoring/word-edits.h"
 #include "src/training/batch-prefetcher.h"
 #include "src/training/progress.h"
 
@@ -18,55 +15,7 @@ namespace {
 /// A report waits for the device, so a run of many short epochs makes only this many.
 constexpr int kMostReports = 20;
 
-void CheckNotDiverged(std::string_view name, double loss) {
-  if (!std::isfinite(loss))
-    throw Error(fmt::format("training diverged: the {} is no longer finite; try a lower --learning-rate", name));
-}
-
-/// What the batches of all epochs will come to. The schedule and the arena are fixed from it before the first step.
-struct Forecast {
-  Forecast(const BatchSource& source, uint32_t seed, int epochs) {
-    for (int epoch = 0; epoch < epochs; ++epoch) {
-      const std::vector<Draws> batches = source.Shuffled(seed, epoch);
-      total_steps += steps.emplace_back(std::ssize(batches));
-      for (const Draws& draws : batches) largest = largest.Union(source.ShapeOf(draws));
-    }
-  }
-
-  std::vector<int64_t> steps;
-  int64_t total_steps = 0;
-  BatchShape largest;
-};
-
-class Validator {
- public:
-  Validator(Model& model, const Loss& loss, const FeatureStore& store, std::span<const Example> examples)
-      : source_(model, store, examples, GreedyDecoder::kBatchRows),
-        decoder_(model, &loss),
-        batch_(model.network, &loss, model.parameters.device()) {}
-
-  /// The loss and the word error rate, as text. Throws if the loss is not finite.
-  std::string Measure() {
-    const LossTotals before = decoder_.Totals();
-    WordEdits edits;
-    for (const Draws& draws : source_.InOrder()) {
-      source_.Fill(draws, nullptr, batch_);
-      const std::vector<std::string> transcripts = decoder_.Decode(batch_);
-      for (size_t i = 0; i < draws.size(); ++i)
-        edits += CountWordEdits(*draws[i].example->utterance->transcript, transcripts[i]);
-    }
-    const LossTotals totals = decoder_.Totals() - before;
-    CheckNotDiverged("validation loss", totals.loss);
-    return fmt::format("  valid loss {:.3f}  valid WER {:.2f}%", totals.PerLabel(), edits.ErrorPercent());
-  }
-
- private:
-  BatchSource source_;
-  GreedyDecoder decoder_;
-  Batch batch_;
-};
-
-/// The loss per token since the last call. Throws if it is not finite.
+/// The loss per label since the last call. Throws if it is not finite.
 class LossWindow {
  public:
   std::optional<double> Advance(const LossTotals& totals) {
@@ -81,42 +30,51 @@ class LossWindow {
 
 }  // namespace
 
-void RunTrainingLoop(Model& model, const FeatureStore& store, std::span<const Example> training,
-                     std::span<const Example> validation, const TrainingRequest& request,
-                     const TrainingSettings& settings) {
-  const auto batch_rows =
-      static_cast<int64_t>(std::ceil(1000 * settings.batch_seconds / model.front_end.fbank.Options().frame_shift_ms));
-  const BatchSource source(model, store, training, batch_rows);
-  const Forecast forecast(source, request.seed, settings.epochs);
-  const OptimizerOptions optimizer = settings.Optimizer(forecast.total_steps);
-  fmt::print(stderr, "schedule:     {} epochs, {} steps of {} s of audio\n", settings.epochs, forecast.total_steps,
-             settings.batch_seconds);
-  fmt::print(stderr, "optimiser:    {}, rate {} after {} steps of warm-up, cosine decay, weight decay {}\n",
-             optimizer.kind == OptimizerOptions::Kind::kSgd ? "SGD with momentum" : "AdamW", optimizer.schedule.peak,
-             optimizer.schedule.warmup_steps, optimizer.weight_decay);
+void CheckNotDiverged(std::string_view name, double value) {
+  if (!std::isfinite(value))
+    throw Error(fmt::format("training diverged: the {} is no longer finite; try a lower --learning-rate", name));
+}
 
-  const Ctc ctc;
-  Trainer trainer(model.network, model.parameters, ctc, optimizer);
-  trainer.Reserve(forecast.largest);
-  Validator validator(model, ctc, store, validation);
-  BatchPrefetcher batches(model, ctc, source, request.augmentation, request.seed);
-  Progress progress(forecast.total_steps);
+TrainingLoop::TrainingLoop(const BatchSource& source, const TrainingRequest& request, const TrainingSettings& settings)
+    : source_(source), request_(request), settings_(settings) {
+  for (int epoch = 0; epoch < settings.epochs; ++epoch) {
+    const std::vector<Draws> batches = source.Shuffled(request.seed, epoch);
+    total_steps_ += epoch_steps_.emplace_back(std::ssize(batches));
+    for (const Draws& draws : batches) {
+      largest_ = largest_.Union(source.ShapeOf(draws));
+      for (const Draw& draw : draws) total_frames_ += draw.features.frames;
+    }
+  }
+}
+
+void TrainingLoop::Run(Parameters& parameters, const Loss& loss, const std::function<std::string()>& validate) const {
+  const int epochs = settings_.epochs;
+  const OptimizerOptions optimizer = settings_.Optimizer(total_steps_);
+  PrintChoice("schedule",
+              fmt::format("{} epochs, {} steps of {} s of audio", epochs, total_steps_, settings_.batch_seconds));
+  PrintChoice("optimiser",
+              fmt::format("{}, rate {} after {} steps of warm-up, cosine decay, weight decay {}",
+                          optimizer.kind == OptimizerOptions::Kind::kSgd ? "SGD with momentum" : "AdamW",
+                          optimizer.schedule.peak, optimizer.schedule.warmup_steps, optimizer.weight_decay));
+
+  Trainer trainer(source_.network(), parameters, loss, optimizer);
+  trainer.Reserve(largest_);
+  BatchPrefetcher batches(source_, loss, parameters.device(), request_.masks, request_.seed);
+  Progress progress(total_steps_);
   LossWindow since_shown;
   LossWindow since_report;
-  const double epoch_seconds = TotalSeconds(training);
-  for (int epoch = 1; epoch <= settings.epochs; ++epoch) {
-    const int64_t steps = forecast.steps[epoch - 1];
-    for (int64_t step = 0; step < steps; ++step) {
+  const double step_seconds = source_.front_end().SecondsIn(total_frames_) / static_cast<double>(total_steps_);
+  for (int epoch = 1; epoch <= epochs; ++epoch) {
+    for (int64_t step = 0; step < epoch_steps_[epoch - 1]; ++step) {
       trainer.Load(batches.Next());
       trainer.Step();
-      progress.CountStep(epoch_seconds / static_cast<double>(steps));
+      progress.CountStep(step_seconds);
       if (!progress.Due()) continue;
-      if (const auto loss = since_shown.Advance(trainer.EarlierTotals())) progress.Show(*loss);
+      if (const auto recent = since_shown.Advance(trainer.EarlierTotals())) progress.Show(*recent);
     }
-    if (epoch % CeilDiv(settings.epochs, kMostReports) != 0 && epoch != settings.epochs) continue;
-    const double loss = since_report.Advance(trainer.Totals()).value();
-    progress.Log(fmt::format("epoch {}/{}  loss {:.3f}{}", epoch, settings.epochs, loss,
-                             validation.empty() ? "" : validator.Measure()));
+    if (epoch % CeilDiv(epochs, kMostReports) != 0 && epoch != epochs) continue;
+    const double recent = since_report.Advance(trainer.Totals()).value();
+    progress.Log(fmt::format("epoch {}/{}  loss {:.3f}{}", epoch, epochs, recent, validate()));
   }
   fmt::print(stderr, "trained in {}\n", FormatDuration(progress.ElapsedSeconds()));
 }

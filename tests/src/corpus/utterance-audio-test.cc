@@ -1,7 +1,5 @@
 #include "src/corpus/utterance-audio.h"
 
-#include <numeric>
-
 #include <fmt/core.h>
 
 #include "src/corpus/data-dir.h"
@@ -43,11 +41,7 @@ class UtteranceAudio : public testing::Test {
     return results;
   }
 
-  static std::vector<std::string> VisitAll(const Corpus& corpus) {
-    std::vector<size_t> all(corpus.utterances.size());
-    std::iota(all.begin(), all.end(), 0);
-    return Visit(corpus, all);
-  }
+  static std::vector<std::string> VisitAll(const Corpus& corpus) { return Visit(corpus, AllUtterances(corpus)); }
 
   TempDir dir_;
 };

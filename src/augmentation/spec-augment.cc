@@ -1,4 +1,4 @@
-#include "src/features/spec-augment.h"
+#include "src/augmentation/spec-augment.h"
 
 #include <algorithm>
 #include <random>

@@ -1,0 +1,41 @@
+#include "src/audio/seekable-bytes.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include <fmt/core.h>
+
+#include "cudamatrix/error.h"
+#include "src/io/read-bytes.h"
+
+namespace senone {
+
+SeekableBytes SeekableBytes::OfFile(const std::filesystem::path& path) {
+  // Decoders make many small reads, so one large one is faster for a clip.
+  constexpr uintmax_t kLargeFile = 4 << 20;
+  std::error_code has_no_size;
+  const uintmax_t size = file_size(path, has_no_size);
+  if (has_no_size || size < kLargeFile) return SeekableBytes(ReadFile(path));
+  SeekableBytes bytes("");
+  bytes.size_ = static_cast<int64_t>(size);
+  bytes.file_.reset(std::fopen(path.c_str(), "re"));
+  if (!bytes.file_) throw Error(fmt::format("{}: cannot open: {}", path.string(), std::strerror(errno)));
+  return bytes;
+}
+
+int64_t SeekableBytes::Read(int64_t offset, std::span<char> destination) const {
+  if (offset >= size_) return 0;
+  if (!file_) return static_cast<int64_t>(contents_.copy(destination.data(), destination.size(), offset));
+  return std::max<int64_t>(pread(fileno(file_.get()), destination.data(), destination.size(), offset), 0);
+}
+
+std::string SeekableBytes::Substring(int64_t offset, int64_t count) const {
+  std::string bytes(std::clamp<int64_t>(size_ - offset, 0, count), '\0');
+  bytes.resize(Read(offset, bytes));
+  return bytes;
+}
+
+}  // namespace senone

@@ -1,0 +1,91 @@
+#include "src/training/dataset.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+#include <utility>
+
+#include "cudamatrix/error.h"
+#include "src/corpus/data-dir.h"
+#include "src/corpus/utterance-audio.h"
+
+namespace senone {
+namespace {
+
+/// None if the audio has no speech as recorded.
+std::vector<Example::Version> StoreVersions(const Audio& audio, const Extraction& extraction, const FrontEnd& front_end,
+                                            std::mt19937_64& random, FeatureStore& store) {
+  std::vector<Example::Version> versions;
+  const int copies = extraction.corrupter == nullptr ? 0 : extraction.corrupter->Copies();
+  for (int32_t speed = 0; speed < std::ssize(extraction.speeds); ++speed) {
+    const std::vector<float> samples = front_end.Resampled(audio, extraction.speeds[speed]);
+    // The noisy copies take the clean one's decisions.
+    const std::vector<bool> speech = front_end.FindSpeech(samples);
+    if (std::ranges::count(speech, true) == 0) {
+      if (versions.empty()) break;
+      continue;
+    }
+    versions.push_back({store.Add(front_end.Compute(samples, speech)), speed});
+    for (int copy = 0; copy < copies; ++copy)
+      versions.push_back({store.Add(front_end.Compute(extraction.corrupter->Corrupt(samples, random), speech)), speed});
+  }
+  return versions;
+}
+
+}  // namespace
+
+Dataset::Dataset(std::filesystem::path data_dir, const TrainingRequest& request)
+    : folder(std::move(data_dir)), corpus(ReadDataDir(folder)), skips(request.max_skipped_share) {
+  const bool asr = request.task == Task::kAsr;
+  if (const std::filesystem::path labels = folder / (asr ? "text" : "utt2spk"); !exists(labels))
+    throw Error(fmt::format("{} is missing: training needs {}", labels.string(), asr ? "transcripts" : "speakers"));
+}
+
+void Dataset::Extract(const Extraction& extraction, const FrontEnd& front_end, FeatureStore& store) {
+  struct Outcome {
+    std::vector<Example> pieces;
+    bool skipped = false;
+  };
+  std::vector<Outcome> outcomes(corpus.utterances.size());
+  const auto skip = [&](size_t index, const std::string& reason) {
+    outcomes[index] = {.pieces = {}, .skipped = true};
+    skips.Skip(corpus.utterances[index].key, reason);
+  };
+  std::vector<size_t> usable;
+  for (size_t i = 0; i < corpus.utterances.size(); ++i) {
+    const std::optional<std::string> flaw = extraction.find_flaw(corpus.utterances[i]);
+    flaw ? skip(i, *flaw) : usable.push_back(i);
+  }
+
+  const auto extract = [&](size_t index, const Audio& audio) {
+    if (audio.Seconds() > Example::kMaxSeconds) {
+      return skip(index, fmt::format("it lasts {:.0f} s and training takes up to {} s; cut it with a 'segments' file",
+                                     audio.Seconds(), Example::kMaxSeconds));
+    }
+    std::vector<Example>& pieces = outcomes[index].pieces;
+    std::seed_seq seeds{size_t{extraction.seed}, index, pieces.size()};
+    std::mt19937_64 random(seeds);
+    Example example{&corpus.utterances[index], audio.Seconds(), audio.sample_rate,
+                    StoreVersions(audio, extraction, front_end, random, store)};
+    if (!example.versions.empty()) pieces.push_back(std::move(example));
+  };
+  ForEachUtteranceAudio(corpus, usable, extract, skip, extraction.piece_seconds);
+
+  for (size_t i = 0; i < outcomes.size(); ++i) {
+    if (outcomes[i].pieces.empty() && !outcomes[i].skipped)
+      skip(i, front_end.speech_only ? "no speech was found in it" : "it is too short for a frame");
+    std::ranges::move(outcomes[i].pieces, std::back_inserter(examples));
+  }
+  if (examples.empty()) FinishSkips();
+}
+
+void Dataset::FinishSkips() const {
+  try {
+    skips.Finish(corpus.utterances.size());
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", folder.string(), error.what()));
+  }
+}
+
+}  // namespace senone

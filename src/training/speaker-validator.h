@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "src/speakers/embedder.h"
+#include "src/training/batch-source.h"
+
+namespace senone {
+
+/// The equal error rate of cosines between all pairs of held-out examples, or of a sample of them.
+class SpeakerValidator {
+ public:
+  /// The model, the parameters and the store must outlive it.
+  SpeakerValidator(const Model& model, Parameters& parameters, const FeatureStore& store,
+                   std::span<const Example> examples);
+
+  /// Whether there are pairs of one speaker and pairs of two.
+  static bool CanMeasure(std::span<const Example> examples);
+  /// As text, which is empty if it cannot be measured.
+  std::string Measure();
+
+ private:
+  std::vector<Example> examples_;
+  Embedder embedder_;
+  BatchSource source_;
+  Batch batch_;
+};
+
+}  // namespace senone

@@ -1,0 +1,122 @@
+#include "src/training/train-speaker-model.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <map>
+#include <memory>
+#include <set>
+
+#include "cudamatrix/error.h"
+#include "nnet/components/activation.h"
+#include "nnet/components/cosine.h"
+#include "nnet/components/time-delay.h"
+#include "nnet/losses/cross-entropy.h"
+#include "src/training/progress.h"
+#include "src/training/speaker-validator.h"
+#include "src/training/training-data.h"
+#include "src/training/training-loop.h"
+
+namespace senone {
+namespace {
+
+/// Kaldi's way to say that the speaker is not known is to give the key again.
+bool HasSpeaker(const Utterance& utterance) { return utterance.speaker != utterance.key; }
+
+std::optional<std::string> FindSpeakerFlaw(const Utterance& utterance) {
+  return HasSpeaker(utterance) ? std::nullopt : std::optional("'utt2spk' names no speaker for it");
+}
+
+void CheckSpeakers(const Dataset& dataset) {
+  std::set<std::string_view> speakers;
+  for (const Utterance& utterance : dataset.corpus.utterances) speakers.insert(utterance.speaker);
+  const std::string file = dataset.folder / "utt2spk";
+  if (speakers.size() < 2) throw Error(fmt::format("{}: it names one speaker, and training needs two or more", file));
+  if (speakers.size() == dataset.corpus.utterances.size()) {
+    throw Error(fmt::format("{}: each of its {} speakers has one utterance, so nothing shows how a voice varies", file,
+                            speakers.size()));
+  }
+}
+
+/// None, unless they have pairs of both kinds and leave two speakers to learn from.
+std::vector<Example> HoldOutSpeakers(std::vector<Example>& examples, double share) {
+  std::vector<Example> rest = examples;
+  std::vector<Example> held_out = HoldOut(rest, share);
+  if (!SpeakerValidator::CanMeasure(held_out) || !SpeakerValidator::CanMeasure(rest)) return {};
+  examples = std::move(rest);
+  return held_out;
+}
+
+/// Gives the number of classes. A voice at another speed sounds like another person's, so it is a class of its own.
+int32_t Label(Dataset& dataset, int32_t speeds) {
+  std::map<std::string_view, int32_t> numbers;
+  for (Example& example : dataset.examples) {
+    const int32_t speaker = numbers.emplace(example.utterance->speaker, numbers.size()).first->second;
+    for (int32_t speed = 0; speed < speeds; ++speed) example.labels.push_back(speaker * speeds + speed);
+  }
+  if (numbers.size() < 2) throw Error(fmt::format("{}: only one speaker has usable audio", dataset.folder.string()));
+  return static_cast<int32_t>(numbers.size()) * speeds;
+}
+
+Network WithClassifier(Network network, int64_t classes, bool cosines) {
+  const int64_t dim = network.output().dim;
+  const auto append = [&](std::shared_ptr<const Component> component) {
+    network.Add("classifier", std::move(component), {network.nodes().back().output});
+  };
+  if (cosines) {
+    append(std::make_shared<LengthNorm>(dim));
+    append(std::make_shared<UnitLinear>(dim, classes));
+  } else {
+    append(std::make_shared<TimeDelay>(dim, classes));
+    append(std::make_shared<Activation>(classes, Nonlinearity::kIdentity, /*has_bias=*/true));
+  }
+  return network;
+}
+
+std::unique_ptr<Loss> MakeLoss(const SpeakerRequest& request, int64_t steps) {
+  if (!request.angular_margin) {
+    PrintChoice("loss", "softmax");
+    return std::make_unique<CrossEntropy>();
+  }
+  const AngularMarginOptions options{request.margin_scale, request.margin,
+                                     std::llround(request.margin_warmup * static_cast<double>(steps))};
+  PrintChoice("loss", fmt::format("angular margin of {:g} after {} steps of warm-up, scale {:g}", options.margin,
+                                  options.warmup_steps, options.scale));
+  return std::make_unique<AngularMargin>(options);
+}
+
+}  // namespace
+
+void TrainSpeakerModel(const TrainingRequest& request, Device& device, ElementType precision) {
+  TrainingData data(request);
+  CheckSpeakers(data.training);
+  if (data.given_validation) CheckSpeakers(*data.given_validation);
+  const TrainingSettings settings = data.Extract({.find_flaw = FindSpeakerFlaw, .piece_seconds = kSpeakerPieceSeconds});
+  data.training.FinishSkips();
+  if (data.given_validation) data.given_validation->FinishSkips();
+  std::vector<Example>& training = data.training.examples;
+  const std::vector<Example> validation = data.given_validation ? std::move(data.given_validation->examples)
+                                                                : HoldOutSpeakers(training, request.valid_share);
+  const int32_t classes = Label(data.training, static_cast<int32_t>(data.speeds.size()));
+
+  // The classifier serves only the training, so the model gets the weights before it at the end.
+  Model model(data.front_end, std::nullopt, data.NetworkFileFor(settings), Device::Cpu(), precision);
+  EstimateNormalization(training, data.store, model.front_end);
+  const Network network = WithClassifier(model.network, classes, request.speaker.angular_margin);
+  Parameters parameters(network, device, precision);
+  parameters.Initialize(request.seed);
+  data.PrintChoices(validation, model);
+  PrintChoice("classes", fmt::format("{}, one for each speaker and speed, in chunks of up to {:g} s", classes,
+                                     request.speaker.chunk_seconds));
+
+  const FrontEnd& front_end = model.front_end;
+  const BatchSource source(network, front_end, data.store, training, front_end.FramesIn(settings.batch_seconds),
+                           front_end.FramesIn(request.speaker.chunk_seconds));
+  const TrainingLoop loop(source, request, settings);
+  SpeakerValidator validator(model, parameters, data.store, validation);
+  loop.Run(parameters, *MakeLoss(request.speaker, loop.TotalSteps()), [&] { return validator.Measure(); });
+  for (size_t i = 0; i < model.parameters.specs().size(); ++i) model.parameters.Set(i, parameters.Get(i));
+  model.SaveInFolder(request.out);
+}
+
+}  // namespace senone
