@@ -36,7 +36,8 @@ void VerifyCommand(CommandLine& command_line) {
 
   // A file is read while the trials are. A pipe may take hours, which a mistake in the trials should not wait for.
   const bool is_pipe = rspecifier.find('|') != std::string::npos || rspecifier.ends_with(":-");
-  std::future<Embeddings> reading = std::async(is_pipe ? std::launch::deferred : std::launch::async, ReadEmbeddings, rspecifier);
+  std::future<Embeddings> reading =
+      std::async(is_pipe ? std::launch::deferred : std::launch::async, ReadEmbeddings, rspecifier);
   const Verifier verifier(settings);
   const Embeddings embeddings = reading.get();
   device_options.Run([&](Device& device, ElementType /*precision*/) {

@@ -26,11 +26,11 @@ std::vector<std::string_view> OptionsOf(std::string_view text) {
   return options;
 }
 
-}  // namespace
-
 bool IsSpecifier(std::string_view text) {
   return std::ranges::any_of(OptionsOf(text), [](std::string_view word) { return word == "ark" || word == "scp"; });
 }
+
+}  // namespace
 
 Specifier Specifier::Parse(std::string_view text) {
   if (!IsSpecifier(text)) {

@@ -20,7 +20,4 @@ struct Specifier {
   bool permissive = false;
 };
 
-/// Whether `text` begins as a specifier does, and so is not meant as a path.
-bool IsSpecifier(std::string_view text);
-
 }  // namespace senone

@@ -13,7 +13,9 @@ using testing::StartsWith;
 class SpeakerScoring : public testing::Test, public ProgramRunner {
  protected:
   void SetUp() override {
-    dir_.Write("x.ark", "a-1 [ 4 0 0 ]\na-2 [ 4 3 0 ]\na-3 [ 5 1 1 ]\nb-1 [ 0 0 2 ]\nb-2 [ 0 3 4 ]\nc-1 [ -3 -4 0 ]\nc-2 [ -4 -3 -1 ]\n");
+    dir_.Write("x.ark",
+               "a-1 [ 4 0 0 ]\na-2 [ 4 3 0 ]\na-3 [ 5 1 1 ]\nb-1 [ 0 0 2 ]\nb-2 [ 0 3 4 ]\nc-1 [ -3 -4 0 ]\nc-2 [ -4 "
+               "-3 -1 ]\n");
     dir_.Write("data/utt2spk", "a-1 a\na-2 a\na-3 a\nb-1 b\nb-2 b\nc-1 c\nc-2 c\n");
     dir_.Write("trials", "a-1 a-2 target\na-1 c-1 nontarget\nb-1 b-2 target\n");
   }
@@ -24,9 +26,11 @@ class SpeakerScoring : public testing::Test, public ProgramRunner {
 
 TEST_F(SpeakerScoring, GoesFromEmbeddingsToAnErrorRate) {
   EXPECT_THAT(OnCpu("verify ark:x.ark trials"), FieldsAre(0, "a-1 a-2 0.8\na-1 c-1 -0.6\nb-1 b-2 0.8\n", testing::_));
-  EXPECT_THAT(OnCpu("plda ark:- data plda --transform-out lda.mat <x.ark"), FieldsAre(0, "", HasSubstr("LDA:          2 dimensions")));
+  EXPECT_THAT(OnCpu("plda ark:- data plda --transform-out lda.mat <x.ark"),
+              FieldsAre(0, "", HasSubstr("LDA:          2 dimensions")));
   EXPECT_THAT(Contents("lda.mat"), HasSubstr("BDM "));
-  EXPECT_THAT(OnCpu("verify ark:x.ark trials --plda plda --cohort ark:x.ark --profile >scores"), FieldsAre(0, "", HasSubstr("DotChosenRows")));
+  EXPECT_THAT(OnCpu("verify ark:x.ark trials --plda plda --cohort ark:x.ark --profile >scores"),
+              FieldsAre(0, "", HasSubstr("DotChosenRows")));
   EXPECT_THAT(Senone("eer trials - --det det.svg <scores"), FieldsAre(0, "%EER 0.00 minDCF 0.000\n", ""));
   EXPECT_THAT(Contents("det.svg"), AllOf(StartsWith("<svg"), HasSubstr("EER 0.00%")));
 }
@@ -41,8 +45,9 @@ TEST_F(SpeakerScoring, VoxCelebsPathsFindKaldisKeys) {
 TEST_F(SpeakerScoring, PldaCountsUnmatchedKeys) {
   dir_.Write("some", "a-1 a\na-2 a\nb-1 b\nb-2 b\nz-1 z\n");
   EXPECT_THAT(OnCpu("plda ark:x.ark some plda"),
-              FieldsAre(0, "", AllOf(HasSubstr("some: 'z-1' has no embedding; keys skipped for this reason: 1"),
-                                     HasSubstr("x.ark: 'a-3' has no speaker; keys skipped for this reason: 3"))));
+              FieldsAre(0, "",
+                        AllOf(HasSubstr("some: 'z-1' has no embedding; keys skipped for this reason: 1"),
+                              HasSubstr("x.ark: 'a-3' has no speaker; keys skipped for this reason: 3"))));
 }
 
 TEST_F(SpeakerScoring, PldaRefusesWhatItCannotLearnFrom) {
@@ -86,7 +91,8 @@ TEST_F(SpeakerScoring, VerifyNamesWhatDoesNotFit) {
 
 TEST_F(SpeakerScoring, EerMatchesScoresByTheirKeys) {
   dir_.Write("scores", "b-1 b-2 3\nx y nan\na-1 c-1 2\na-1 a-2 1\nb-1 b-2 3\n");
-  EXPECT_THAT(Senone("eer trials scores"), FieldsAre(0, "%EER 50.00 minDCF 0.500\n", HasSubstr("scores:2: 'x y' is not a trial")));
+  EXPECT_THAT(Senone("eer trials scores"),
+              FieldsAre(0, "%EER 50.00 minDCF 0.500\n", HasSubstr("scores:2: 'x y' is not a trial")));
   EXPECT_EQ(Senone("eer trials scores --p-target 0.5 --c-miss 3 --c-fa 2").out, "%EER 50.00 minDCF 0.750\n");
 }
 
@@ -105,8 +111,9 @@ TEST_F(SpeakerScoring, EerRefusesIncompleteInput) {
 }
 
 TEST_F(SpeakerScoring, WrongUsageExitsWith2) {
-  for (const char* arguments : {"plda a b c --iterations 0", "plda a b c --lda-dim -1", "plda a b c --transform-out c", "verify a b --cohort-top 9",
-                                "verify a b --mean m", "eer - -", "eer a b --p-target 1", "eer a b --c-fa 0"}) {
+  for (const char* arguments :
+       {"plda a b c --iterations 0", "plda a b c --lda-dim -1", "plda a b c --transform-out c",
+        "verify a b --cohort-top 9", "verify a b --mean m", "eer - -", "eer a b --p-target 1", "eer a b --c-fa 0"}) {
     EXPECT_EQ(Senone(arguments).status, 2) << arguments;
   }
 }

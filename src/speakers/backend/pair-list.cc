@@ -35,6 +35,10 @@ struct Form {
   std::optional<WrittenPair> (*parse)(const Fields&);
 };
 
+bool EqualButForCase(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
+}
+
 std::optional<double> ParseLabel(std::string_view text) {
   constexpr std::array<std::pair<std::string_view, double>, 9> kLabels{{{"target", 1},
                                                                         {"nontarget", 0},
@@ -46,7 +50,7 @@ std::optional<double> ParseLabel(std::string_view text) {
                                                                         {"true", 1},
                                                                         {"false", 0}}};
   for (const auto& [label, value] : kLabels) {
-    if (text.size() == label.size() && strncasecmp(text.data(), label.data(), label.size()) == 0) return value;
+    if (EqualButForCase(text, label)) return value;
   }
   return std::nullopt;
 }
@@ -73,32 +77,48 @@ constexpr Form kKaldiTrials{"KEY KEY [target|nontarget]", ParseKaldiTrial};
 constexpr Form kVoxCelebTrials{"1|0 KEY KEY", ParseVoxCelebTrial};
 constexpr Form kScores{"KEY KEY SCORE", ParseScore};
 
+constexpr int kMostTitles = 3;
+
 /// Keys may be "0" and "1" too, so the first line that only one form fits decides.
 const Form& FormOfTrials(LineReader lines) {
-  for (Record record; ReadRecord(lines, record);) {
+  Record record;
+  for (int i = 0; ReadRecord(lines, record); ++i) {
+    if (i < kMostTitles && record.fields.size() == 2) continue;  // It may be a title.
     const bool kaldi = kKaldiTrials.parse(record.fields).has_value();
-    if (record.fields.size() == 2 && record.line < 10) continue;  // It may be a title.
     if (kaldi != kVoxCelebTrials.parse(record.fields).has_value()) return kaldi ? kKaldiTrials : kVoxCelebTrials;
   }
   return kKaldiTrials;
 }
 
-/// Takes the few records, if any, that come before the first to fill the form.
+/// Such as "enroll test", which has the form of a trial without a label.
+bool NamesColumns(const Record& record) {
+  constexpr std::array kNames{"enrol", "enroll", "enrolment", "enrollment", "model", "modelid"};
+  return std::ranges::any_of(kNames, [&](std::string_view name) { return EqualButForCase(record.fields[0], name); });
+}
+
+/// Takes the few records, if any, that come before the first to fill the form. If none fits it at all, the first is
+/// still taken, so that the error shows a line of data.
 std::vector<Record> TakePossibleTitles(LineReader& lines, const Form& form) {
-  constexpr size_t kMostTitles = 3;
   LineReader ahead = lines;
-  size_t titles = 0;
+  int titles = 0;
   int fullest = 0;
   Record record;
-  for (size_t i = 0; i <= kMostTitles && ReadRecord(ahead, record); ++i) {
+  for (int i = 0; i <= kMostTitles && ReadRecord(ahead, record); ++i) {
     const std::optional<WrittenPair> pair = form.parse(record.fields);
-    const int fullness = int{pair.has_value()} + int{pair && pair->value};
-    if (fullness > fullest) titles = i;
+    const int fullness = !pair ? 0 : (pair->value ? 3 : (NamesColumns(record) ? 1 : 2));
+    if (fullness > fullest || (i == 1 && fullest == 0)) titles = i;
     fullest = std::max(fullest, fullness);
   }
   std::vector<Record> records(titles);
   for (Record& title : records) ReadRecord(lines, title);
   return records;
+}
+
+bool MentionsKey(const Record& record, const KeyIndex& keys) {
+  const auto is_key = [&](std::string_view word) { return keys.Find(word).has_value(); };
+  std::string spaced(record.text);
+  std::ranges::replace_if(spaced, [](char c) { return c == ',' || c == ';'; }, ' ');
+  return std::ranges::any_of(record.fields, is_key) || std::ranges::any_of(SplitWords(spaced), is_key);
 }
 
 /// Adds pairs to a list, and numbers their keys a batch at a time.
@@ -151,7 +171,7 @@ PairList ParsePairList(const NamedBytes& file, const Form& form) {
   const auto after_titles = std::ssize(list.pairs);
   for (const Record& record : possible_titles) {
     // A line that names a key is a pair, with a mistake in it or without a label.
-    if (std::ranges::any_of(record.fields, [&](std::string_view field) { return list.keys.Find(field).has_value(); })) {
+    if (MentionsKey(record, list.keys)) {
       collector.Add(record);
     } else {
       fmt::print(stderr, "warning: {}:{}: '{:.200}' is taken for a title\n", list.name, record.line, record.text);

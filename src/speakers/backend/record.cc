@@ -9,8 +9,10 @@ namespace {
 
 /// A key may hold a comma, so that counts as a separator only where spaces are not doing the job.
 bool HasCells(const std::vector<std::string_view>& words) {
-  return words.size() == 1 ||
-         std::ranges::any_of(words, [](std::string_view word) { return word.ends_with(',') || word.ends_with(';'); });
+  const auto has_one_outside = [](std::string_view word) {
+    return word.starts_with(',') || word.ends_with(',') || word.starts_with(';') || word.ends_with(';');
+  };
+  return words.size() == 1 || std::ranges::any_of(words, has_one_outside);
 }
 
 void SplitCells(Record& record) {

@@ -55,15 +55,19 @@ INSTANTIATE_TEST_SUITE_P(, BackEndTest, testing::ValuesIn(OnBothDevices({Element
 
 Values PlainScores(const VerifySettings& settings, const SyntheticSpeakers& data, const Embeddings& cohort) {
   const BackEnd back_end = settings.back_end ? ReadBackEnd(*settings.back_end) : BackEnd();
-  const auto prepare = [&](const Values& x, double n) { return settings.back_end ? plain::InPldaSpace(back_end, x, n) : x; };
+  const auto prepare = [&](const Values& x, double n) {
+    return settings.back_end ? plain::InPldaSpace(back_end, x, n) : x;
+  };
   const auto score = [&](const Values& enrolment, double n, const Values& test) {
-    return settings.back_end ? plain::LogLikelihoodRatio(back_end.plda.psi, enrolment, n, test) : plain::Cosine(enrolment, test);
+    return settings.back_end ? plain::LogLikelihoodRatio(back_end.plda.psi, enrolment, n, test)
+                             : plain::Cosine(enrolment, test);
   };
   const PairList trials = ReadTrials(settings.trials);
   const auto number = [&](int32_t key, size_t start) { return std::stoi(std::string(trials.keys[key].substr(start))); };
   Values scores;
   for (const PairList::Pair& trial : trials.pairs) {
-    const std::vector<int32_t> rows = settings.enrolments ? data.rows_of_speaker[number(trial.enrolment, 1)] : std::vector{number(trial.enrolment, 6)};
+    const std::vector<int32_t> rows = settings.enrolments ? data.rows_of_speaker[number(trial.enrolment, 1)]
+                                                          : std::vector{number(trial.enrolment, 6)};
     const auto n = static_cast<double>(rows.size());
     const Values enrolment = prepare(data.embeddings.Mean(rows), n);
     const Values test = prepare(plain::Widen(data.embeddings.Row(number(trial.test, 6))), 1);
@@ -76,7 +80,9 @@ Values PlainScores(const VerifySettings& settings, const SyntheticSpeakers& data
       of_enrolment.push_back(score(enrolment, n, other));
       of_test.push_back(score(other, 1, test));
     }
-    result = (plain::StandardScore(result, of_enrolment, settings.cohort_top) + plain::StandardScore(result, of_test, settings.cohort_top)) / 2;
+    result = (plain::StandardScore(result, of_enrolment, settings.cohort_top) +
+              plain::StandardScore(result, of_test, settings.cohort_top)) /
+             2;
   }
   return scores;
 }
@@ -94,7 +100,8 @@ TEST_P(BackEndTest, ScoresFollowThePlainFormulas) {
     if ((seed & 8) != 0) settings.cohort_top = 7;
     // An enrolment's mean is rounded to floats.
     EXPECT_THAT(Verifier(settings).Score(device(), data.embeddings),
-                Pointwise(DoubleNear(enrolled ? 1e-4 : 1e-10), PlainScores(settings, data, cohort))) << seed;
+                Pointwise(DoubleNear(enrolled ? 1e-4 : 1e-10), PlainScores(settings, data, cohort)))
+        << seed;
   }
 }
 
@@ -107,7 +114,8 @@ TEST_P(BackEndTest, ScoresAreRightAcrossBatches) {
     settings.cohort = WriteArchive("cohort", cohort);
     const Verifier verifier(settings);
     ASSERT_GT(verifier.FindUsedKeys(data.embeddings.keys, "").size(), kEmbeddingBatchRows);
-    EXPECT_THAT(verifier.Score(device(), data.embeddings), Pointwise(DoubleNear(1e-8), PlainScores(settings, data, cohort)));
+    EXPECT_THAT(verifier.Score(device(), data.embeddings),
+                Pointwise(DoubleNear(1e-8), PlainScores(settings, data, cohort)));
   }
 }
 
@@ -151,7 +159,7 @@ TEST_P(BackEndTest, LdaWhitensEachSpeakerAndSortsWhatDividesThem) {
 }
 
 TEST_P(BackEndTest, EmFindsTheVariancesThatMadeTheData) {
-  const SyntheticSpeakers data(1, 4000, 5, 4);
+  const SyntheticSpeakers data(1, 12000, 5, 4);
   const SpeakerGroups groups = GroupBySpeaker(data.embeddings, data.Utt2Spk());
   const Plda plda = EstimatePlda(GatherStatistics(device(), data.embeddings, groups, {}, ""), groups.counts, 20);
   for (int d = 0; d < 4; ++d) {
@@ -176,12 +184,14 @@ TEST_P(BackEndTest, RankDeficientCovariancesAreFlooredAndReported) {
   const SyntheticSpeakers too_few(2, 4, 2, 40);
   SyntheticSpeakers copies(3, 2, 4, 3);
   for (size_t i = 0; i < copies.embeddings.values.size(); ++i) copies.embeddings.values[i] = i < 12 ? i % 3 : 5;
-  for (const auto& [data, report] : {std::pair{constant_column, "rank 5 of 6"}, {too_few, " of 40;"}, {copies, "rank 0 of 3"}}) {
+  for (const auto& [data, report] :
+       {std::pair{constant_column, "rank 5 of 6"}, {too_few, " of 40;"}, {copies, "rank 0 of 3"}}) {
     for (const std::optional<int64_t> lda_dim : {std::optional<int64_t>(), {0}}) {
       testing::internal::CaptureStderr();
       Train(data, lda_dim);
       EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr(report));
-      for (const double score : Verifier(Settings(data, 9, true)).Score(device(), data.embeddings)) EXPECT_TRUE(std::isfinite(score));
+      for (const double score : Verifier(Settings(data, 9, true)).Score(device(), data.embeddings))
+        EXPECT_TRUE(std::isfinite(score));
     }
   }
 }
@@ -206,11 +216,14 @@ TEST_P(BackEndTest, ModelsAndScoresPassToAndFromKaldi) {
   const auto program = FindKaldiProgram("ivector-plda-scoring");
   if (!program) GTEST_SKIP() << "KALDI_BIN does not hold ivector-plda-scoring";
   const auto kaldi = [&](const std::string& command) {
-    ReadCommandOutput(fmt::format("cd '{}' && PATH='{}':$PATH && {{ {}; }} 2>log", Path(""), program->parent_path().string(), command));
+    ReadCommandOutput(fmt::format("cd '{}' && PATH='{}':$PATH && {{ {}; }} 2>log", Path(""),
+                                  program->parent_path().string(), command));
   };
   const auto kaldi_scores = [&](const std::string& plda, const std::string& prepare) {
-    kaldi(fmt::format("ivector-mean ark:spk2utt ark:test ark:means ark:counts && ivector-plda-scoring --num-utts=ark:counts "
-                      "{0} 'ark:cat means | {1}' 'ark:cat test | {1}' trials scores", plda, prepare));
+    kaldi(fmt::format(
+        "ivector-mean ark:spk2utt ark:test ark:means ark:counts && ivector-plda-scoring --num-utts=ark:counts "
+        "{0} 'ark:cat means | {1}' 'ark:cat test | {1}' trials scores",
+        plda, prepare));
     Values scores;
     for (const PairList::Pair& pair : ReadScores(Path("scores")).pairs) scores.push_back(*pair.value);
     return scores;
@@ -225,11 +238,13 @@ TEST_P(BackEndTest, ModelsAndScoresPassToAndFromKaldi) {
   const auto our_scores = [&] { return Verifier(settings).Score(device(), test.embeddings); };
   const std::string center = "ivector-subtract-global-mean mean.vec ark:- ark:- |";
   const std::string normalize = "ivector-normalize-length ark:- ark:- |";
-  kaldi("ivector-mean ark:train mean.vec && ivector-compute-lda --dim=10 'ark:cat train | " + center + "' ark:train.utt2spk transform.mat");
+  kaldi("ivector-mean ark:train mean.vec && ivector-compute-lda --dim=10 'ark:cat train | " + center +
+        "' ark:train.utt2spk transform.mat");
 
   for (const int lda_dim : {10, 0}) {
     const std::string prepare = center + (lda_dim > 0 ? "transform-vec transform.mat ark:- ark:- |" : "") + normalize;
-    kaldi(fmt::format("ivector-compute-plda --binary={} ark:train.spk2utt 'ark:cat train | {}' theirs", lda_dim > 0, prepare));
+    kaldi(fmt::format("ivector-compute-plda --binary={} ark:train.spk2utt 'ark:cat train | {}' theirs", lda_dim > 0,
+                      prepare));
     const auto agree = Pointwise(DoubleNear(1e-3), kaldi_scores("theirs", prepare));
 
     WriteAffineTransform(Train(train, lda_dim).projection, Path("affine"));
@@ -243,7 +258,7 @@ TEST_P(BackEndTest, ModelsAndScoresPassToAndFromKaldi) {
     EXPECT_THAT(our_scores(), agree);
   }
   settings.back_end->mean.reset();
-  EXPECT_THAT(our_scores(), Pointwise(DoubleNear(1e-3), kaldi_scores("theirs", "")));
+  EXPECT_THAT(our_scores(), Pointwise(DoubleNear(1e-3), kaldi_scores("theirs", "cat |")));
 }
 
 }  // namespace

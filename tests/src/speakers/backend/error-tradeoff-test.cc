@@ -28,7 +28,8 @@ LabelledScores GaussianScores(int seed, int targets, int nontargets, double step
 
 ErrorRates RatesAt(double threshold, const LabelledScores& scores) {
   const auto share_below = [&](const std::vector<double>& kind) {
-    return static_cast<double>(std::ranges::count_if(kind, [&](double score) { return score < threshold; })) / kind.size();
+    return static_cast<double>(std::ranges::count_if(kind, [&](double score) { return score < threshold; })) /
+           kind.size();
   };
   return {share_below(scores.targets), 1 - share_below(scores.nontargets)};
 }
@@ -78,7 +79,8 @@ TEST(ErrorTradeoff, IsWithinOneTrialOfKaldi) {
     std::string lines;
     for (const double score : scores.targets) lines += fmt::format("{} target\n", score);
     for (const double score : scores.nontargets) lines += fmt::format("{} nontarget\n", score);
-    const std::string percent = ReadCommandOutput(fmt::format("{} - <{} 2>/dev/null", compute_eer->string(), dir.Write("scores", lines).string()));
+    const std::string percent = ReadCommandOutput(
+        fmt::format("{} - <{} 2>/dev/null", compute_eer->string(), dir.Write("scores", lines).string()));
     EXPECT_NEAR(ErrorTradeoff(scores).EqualErrorRate(), std::stod(percent) / 100, 1.0 / std::min(targets, nontargets));
   }
 }

@@ -14,7 +14,8 @@ std::string PairsOf(std::string_view contents, PairList (*read)(std::string_view
   const PairList list = read(dir.Write("list", contents).string());
   std::string text;
   for (const PairList::Pair& pair : list.pairs) {
-    text += fmt::format("{} {} {};", list.keys[pair.enrolment], list.keys[pair.test], pair.value ? fmt::format("{}", *pair.value) : "-");
+    text += fmt::format("{} {} {};", list.keys[pair.enrolment], list.keys[pair.test],
+                        pair.value ? fmt::format("{}", *pair.value) : "-");
   }
   return text;
 }
@@ -22,8 +23,8 @@ std::string PairsOf(std::string_view contents, PairList (*read)(std::string_view
 TEST(PairList, TrialsAreReadAsPeopleSaveThem) {
   for (const char* contents :
        {"a b target\na c nontarget\n", "1 a b\n0 a c", "\uFEFFa\tb\tTarget\r\n\r\n a\u00a0c NON-TARGET \r\n",
-        "1,a,b\r0,a,c\r,,\r", "\"a\";\"b\";TRUE;\n\"a\";\"c\";FALSE;\n", "a, b, 1\na, c, 0\n", "My trials\n1 a b\n0 a c\n",
-        "Trials of May\n\nenrol,test,label\na,b,tgt\n# so far\na,c,imp\n"}) {
+        "1,a,b\r0,a,c\r,,\r", "\"a\";\"b\";TRUE;\n\"a\";\"c\";FALSE;\n", "a, b, 1\na, c, 0\n",
+        "My trials\n1 a b\n0 a c\n", "Trials of May\n\nenrol,test,label\na,b,tgt\n# so far\na,c,imp\n"}) {
     EXPECT_EQ(PairsOf(contents), "a b 1;a c 0;") << contents;
   }
 }
@@ -33,12 +34,15 @@ TEST(PairList, KeysAreNotTakenForLabelsSeparatorsOrTitles) {
   EXPECT_EQ(PairsOf("1 5 0\n0 5 7\n"), "5 0 1;5 7 0;");
   EXPECT_EQ(PairsOf("1 5 0\n7 5 1\n"), "1 5 0;7 5 1;");
   EXPECT_EQ(PairsOf("a,1 b\nc e\u0301\n"), "a,1 b -;c \u00e9 -;");
+  EXPECT_EQ(PairsOf("Enroll,Test\n a ,b\n"), "a b -;");
+  EXPECT_EQ(PairsOf("model_a x\nmodel_b y\n"), "model_a x -;model_b y -;");
   EXPECT_EQ(PairsOf("a b\na c target\n"), "a b -;a c 1;");
 }
 
 TEST(PairList, MalformedLinesAreNamed) {
   EXPECT_THAT([] { PairsOf("a b targt\na c target\n"); }, ThrowsError("list:1: expected", "'a b targt'"));
   EXPECT_THAT([] { PairsOf("1 a b\n\n2 a c\n"); }, ThrowsError("list:3: expected '1|0 KEY KEY'"));
+  EXPECT_THAT([] { PairsOf("a,b,not a target\na,c,target\n"); }, ThrowsError("list:1: expected"));
   EXPECT_THAT([] { PairsOf("a b\nc\n"); }, ThrowsError("list:2: expected"));
   EXPECT_THAT([] { PairsOf("\n# nothing\n"); }, ThrowsError("list: holds no line"));
   EXPECT_THAT([] { PairsOf("a;b;1\na;c;0,5\n", ReadScores); }, ThrowsError("list:2: expected 'KEY KEY SCORE'"));
@@ -65,7 +69,8 @@ TEST(KeyIndex, FindsPathsAsRecipesNameThem) {
   EXPECT_EQ(index.FindByPath("a/b.m4a"), 1);
   EXPECT_EQ(index.FindByPath("a/c.wav"), 3);
   EXPECT_EQ(index.FindByPath("a/c"), 3);
-  for (const char* unknown : {"talk.2", "talk.", "talk.d/x", "c.wav"}) EXPECT_FALSE(index.FindByPath(unknown)) << unknown;
+  for (const char* unknown : {"talk.2", "talk.", "talk.d/x", "c.wav"})
+    EXPECT_FALSE(index.FindByPath(unknown)) << unknown;
 }
 
 }  // namespace
