@@ -49,12 +49,11 @@ class Axes {
   std::span<const double> TickPercents() const { return ticks_; }
   double X(double false_alarm) const { return kLeft + Along(false_alarm); }
   double Y(double miss) const { return kTop + kSide - Along(miss); }
+  /// Brings a rate beyond the axis, such as 0, to its end.
+  double Clamp(double rate) const { return std::clamp(rate, ticks_.front() / 100, ticks_.back() / 100); }
 
  private:
-  /// Rates beyond the axis, such as 0, are drawn on the frame.
-  double Along(double rate) const {
-    return kSide * std::clamp((NormalDeviate(rate) - low_) / (high_ - low_), 0.0, 1.0);
-  }
+  double Along(double rate) const { return kSide * (NormalDeviate(rate) - low_) / (high_ - low_); }
 
   std::span<const double> ticks_;
   double low_;
@@ -93,16 +92,14 @@ std::string Grid(const Axes& axes) {
 }
 
 std::string Curve(const Axes& axes, const ErrorTradeoff& tradeoff) {
-  std::string path;
-  std::string last;
+  std::string points;
   for (const ErrorRates& point : Thin(tradeoff.Points())) {
-    std::string place = fmt::format("{:.1f},{:.1f} ", axes.X(point.false_alarm), axes.Y(point.miss));
-    if (place != last) path += place;
-    last = std::move(place);
+    points += fmt::format("{:.1f},{:.1f} ", axes.X(point.false_alarm), axes.Y(point.miss));
   }
-  return fmt::format(R"(<polyline points="{}" fill="none" stroke="#1f66b3" stroke-width="2" stroke-linejoin="round"/>)"
-                     "\n",
-                     path);
+  return fmt::format(R"svg(<clipPath id="frame"><rect x="{0}" y="{1}" width="{2}" height="{2}"/></clipPath>
+<polyline points="{3}" clip-path="url(#frame)" fill="none" stroke="#1f66b3" stroke-width="2" stroke-linejoin="round"/>
+)svg",
+                     kLeft, kTop, kSide, points);
 }
 
 /// A dot on the curve, and its entry in the key above the frame.
@@ -110,7 +107,7 @@ std::string Mark(const Axes& axes, ErrorRates at, std::string_view colour, doubl
   return fmt::format(R"(<g fill="{}"><circle cx="{:.1f}" cy="{:.1f}" r="5"/><circle cx="{}" cy="25" r="5"/></g>)"
                      R"(<text x="{}" y="30" text-anchor="start" font-size="14">{}</text>)"
                      "\n",
-                     colour, axes.X(at.false_alarm), axes.Y(at.miss), key_x, key_x + 10, label);
+                     colour, axes.X(axes.Clamp(at.false_alarm)), axes.Y(axes.Clamp(at.miss)), key_x, key_x + 10, label);
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ TEST(PairList, KeysAreNotTakenForLabelsSeparatorsOrTitles) {
 TEST(PairList, MalformedLinesAreNamed) {
   EXPECT_THAT([] { PairsOf("a b targt\na c target\n"); }, ThrowsError("list:1: expected", "'a b targt'"));
   EXPECT_THAT([] { PairsOf("1 a b\n\n2 a c\n"); }, ThrowsError("list:3: expected '1|0 KEY KEY'"));
-  EXPECT_THAT([] { PairsOf("a,b,not a target\na,c,target\n"); }, ThrowsError("list:1: expected"));
+  EXPECT_THAT([] { PairsOf("a,b,is not a target\na,c,target\n"); }, ThrowsError("list:1: expected"));
   EXPECT_THAT([] { PairsOf("a b\nc\n"); }, ThrowsError("list:2: expected"));
   EXPECT_THAT([] { PairsOf("\n# nothing\n"); }, ThrowsError("list: holds no line"));
   EXPECT_THAT([] { PairsOf("a;b;1\na;c;0,5\n", ReadScores); }, ThrowsError("list:2: expected 'KEY KEY SCORE'"));
