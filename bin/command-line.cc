@@ -42,6 +42,10 @@ void CommandLine::Positional(const std::string& name, std::string* variable, con
   positionals_.push_back({name, help, [variable](const std::string& text) { *variable = text; }});
 }
 
+void CommandLine::Positional(const std::string& name, std::optional<std::string>* variable, const std::string& help) {
+  positionals_.push_back({name, help, [variable](const std::string& text) { *variable = text; }, /*required=*/false});
+}
+
 void CommandLine::Positional(const std::string& name, std::optional<std::vector<std::string>>* variable,
                              const std::string& help) {
   const auto append = [variable](const std::string& text) {
@@ -87,11 +91,10 @@ void CommandLine::Parse() const {
 
 void CommandLine::SetPositionals(const std::vector<std::string>& values) const {
   auto value = values.begin();
+  const bool has_spare = std::ssize(values) > std::ranges::count(positionals_, true, &PositionalArgument::required);
   for (const PositionalArgument& argument : positionals_) {
-    if (value == values.end()) {
-      if (argument.required) throw UsageError(fmt::format("{} is missing", argument.name));
-      return;
-    }
+    if (!argument.required && !has_spare) continue;
+    if (value == values.end()) throw UsageError(fmt::format("{} is missing", argument.name));
     const auto last = argument.repeats ? values.end() : value + 1;
     for (; value != last; ++value) {
       // An unset shell variable would otherwise mean the current directory.

@@ -63,6 +63,9 @@ class CommandLine {
   /// A required argument. Arguments are filled in the order of these calls.
   void Positional(const std::string& name, std::string* variable, const std::string& help);
 
+  /// An argument that is taken only if there are more than the required ones.
+  void Positional(const std::string& name, std::optional<std::string>* variable, const std::string& help);
+
   /// All the remaining arguments, if there are any.
   void Positional(const std::string& name, std::optional<std::vector<std::string>>* variable, const std::string& help);
 

@@ -2,12 +2,48 @@
 
 #include "bin/commands.h"
 #include "bin/device-options.h"
+#include "src/corpus/data-dir.h"
 #include "src/speakers/backend/verifier.h"
+#include "src/speakers/embedder.h"
 
 namespace senone {
+namespace {
+
+void VerifyStored(const std::string& rspecifier, const VerifySettings& settings, DeviceOptions& device_options) {
+  // A file is read while the trials are. A pipe may take hours, which a mistake in the trials should not wait for.
+  const bool is_pipe = rspecifier.find('|') != std::string::npos || rspecifier.ends_with(":-");
+  std::future<Embeddings> reading =
+      std::async(is_pipe ? std::launch::deferred : std::launch::async, ReadEmbeddings, rspecifier);
+  const Verifier verifier(settings);
+  const Embeddings embeddings = reading.get();
+  device_options.Run([&](Device& device, ElementType /*precision*/) {
+    PrintScores(verifier.Trials(), verifier.Score(device, embeddings));
+  });
+}
+
+void VerifyAudio(const std::string& model_path, const std::string& data, const VerifySettings& settings,
+                 DeviceOptions& device_options) {
+  const Verifier verifier(settings);
+  const Corpus corpus = ReadDataDir(data);
+  std::vector<std::string> keys;
+  for (const Utterance& utterance : corpus.utterances) keys.push_back(utterance.key);
+  const std::vector<int32_t> used = verifier.FindUsedKeys(keys, data);
+  device_options.Run([&](Device& device, ElementType precision) {
+    Model model = Model::Load(model_path, Task::kSpeaker, device, precision);
+    // A trial without a score would bias the error rate.
+    SkipLog skips(/*max_share=*/0);
+    Embeddings embeddings = EmbedCorpus(model, corpus, std::vector<size_t>(used.begin(), used.end()), skips);
+    skips.Finish(used.size());
+    embeddings.name = model_path;
+    PrintScores(verifier.Trials(), verifier.Score(device, embeddings));
+  });
+}
+
+}  // namespace
 
 void VerifyCommand(CommandLine& command_line) {
-  std::string rspecifier;
+  std::optional<std::string> model;
+  std::string source;
   VerifySettings settings;
   std::optional<std::string> plda;
   std::optional<std::string> mean;
@@ -15,7 +51,8 @@ void VerifyCommand(CommandLine& command_line) {
   std::optional<int64_t> cohort_top;
   command_line.Describe(
       "Prints 'key key score' for each trial: the embeddings' cosine, or PLDA's log-likelihood ratio.");
-  command_line.Positional("RSPECIFIER", &rspecifier, "a Kaldi table of embeddings, such as scp:xvector.scp");
+  command_line.Positional("MODEL", &model, "a speaker model's file or folder");
+  command_line.Positional("DATA", &source, "a Kaldi data directory; without MODEL, embeddings such as scp:xvector.scp");
   command_line.Positional("TRIALS", &settings.trials, "lines of 'key key [target|nontarget]' or '1|0 path path'");
   command_line.Option("plda", "FILE", &plda, "from 'senone plda' or from Kaldi");
   command_line.Option("mean", "FILE", &mean, "for Kaldi's PLDA: its mean.vec, to subtract first");
@@ -34,15 +71,7 @@ void VerifyCommand(CommandLine& command_line) {
   if (plda) settings.back_end = BackEndFiles{*plda, mean, transform};
   settings.cohort_top = cohort_top.value_or(settings.cohort_top);
 
-  // A file is read while the trials are. A pipe may take hours, which a mistake in the trials should not wait for.
-  const bool is_pipe = rspecifier.find('|') != std::string::npos || rspecifier.ends_with(":-");
-  std::future<Embeddings> reading =
-      std::async(is_pipe ? std::launch::deferred : std::launch::async, ReadEmbeddings, rspecifier);
-  const Verifier verifier(settings);
-  const Embeddings embeddings = reading.get();
-  device_options.Run([&](Device& device, ElementType /*precision*/) {
-    PrintScores(verifier.Trials(), verifier.Score(device, embeddings));
-  });
+  model ? VerifyAudio(*model, source, settings, device_options) : VerifyStored(source, settings, device_options);
 }
 
 }  // namespace senone

@@ -7,5 +7,6 @@ source "$(dirname "$0")/../common/recipe.sh"
 train_options=(--model "$recipe/network.toml" --epochs 200 --valid-share 0)
 
 get_corpus download https://github.com/cmusphinx/an4/archive/b567d132f43304e70a2b2eca6077f22255311812.tar.gz
-train_and_transcribe "${train_options[@]}"
+train "${train_options[@]}"
+transcribe
 score

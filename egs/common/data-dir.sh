@@ -28,7 +28,8 @@ utterance() {
   printf '%s\t%s\t%s\t%s\n' "$1-$2" "$1" "$3" "$4"
 }
 
-# write_data_dir PART COMMAND...: makes the Kaldi data directory $out/PART from the rows that COMMAND prints.
+# write_data_dir PART COMMAND...: makes the Kaldi data directory $out/PART from the rows that COMMAND prints:
+# key, speaker, audio and perhaps words, with tabs between them.
 write_data_dir() {
   local part=$1 dir=$out/$1 rows
   shift
@@ -37,7 +38,7 @@ write_data_dir() {
   mkdir -p "$dir"
   awk -F '\t' '{ print $1, $2 }' <<<"$rows" >"$dir/utt2spk"
   awk -F '\t' '{ print $1, $3 }' <<<"$rows" >"$dir/wav.scp"
-  awk -F '\t' '{ print $1, $4 }' <<<"$rows" >"$dir/text"
+  text=$dir/text awk -F '\t' 'NF > 3 { print $1, $4 > ENVIRON["text"] }' <<<"$rows"
   awk '{ keys[$2] = keys[$2] " " $1 } END { for (speaker in keys) print speaker keys[speaker] }' "$dir/utt2spk" |
     sort >"$dir/spk2utt"
   echo "$dir: $(wc -l <"$dir/utt2spk") utterances of $(wc -l <"$dir/spk2utt") speakers" >&2

@@ -11,8 +11,8 @@ extra_train_options=()
 
 usage="Usage: $0 [OPTION...] [-- TRAIN_OPTION...]
 
-Trains and scores a recogniser, skipping the stages that an earlier run finished.
-Stages: 1 get the corpus, 2 prepare the data, 3 train, 4 transcribe, 5 score.
+Trains and scores a model, skipping the stages that an earlier run finished.
+Stages: 1 get the corpus, 2 prepare the data, 3 train, 4 transcribe or verify, 5 score.
 
   --corpus DIR     use this copy of the corpus (default: get one, into the work folder)
   --work DIR       where everything is written (default: $work)
@@ -67,6 +67,7 @@ get_corpus() {
 # Functions keep the program's own path and checksum out of a stage's record: rebuilding it does not retrain.
 run_train() { "$senone" train "$@"; }
 run_transcribe() { "$senone" transcribe "$@" >"$work/test.hyp"; }
+run_verify() { "$senone" verify "$@" >"$work/test.scores"; }
 
 # user_gave --NAME: whether that option follows "--" on the command line.
 user_gave() {
@@ -77,8 +78,8 @@ user_gave() {
   return 1
 }
 
-# train_and_transcribe TRAIN_OPTION...: stages 2 to 4.
-train_and_transcribe() {
+# train TRAIN_OPTION...: stages 2 and 3.
+train() {
   # senone refuses an option given twice, so the recipe's are dropped where the user has given their own.
   local options=() word keep=true
   for word in --device "$device" "$@"; do
@@ -90,6 +91,9 @@ train_and_transcribe() {
 
   stage 2 "prepare the data" "$work/data" "$recipe/prepare.sh" "$corpus" "$work/data"
   stage 3 "train" "$work/model" run_train "$work/data/train" "$work/model" "${options[@]}" "${extra_train_options[@]}"
+}
+
+transcribe() {
   stage 4 "transcribe" "$work/test.hyp" run_transcribe "$work/model" "$work/data/test" --device "$device"
 }
 
@@ -97,4 +101,12 @@ train_and_transcribe() {
 score() {
   echo "== Stage 5, score" >&2
   "$senone" score "$work/data/test/text" "$work/test.hyp"
+}
+
+# Stages 4 and 5 for a speaker model.
+verify_and_score() {
+  local test=$work/data/test
+  stage 4 "verify" "$work/test.scores" run_verify "$work/model" "$test" "$test/trials" --device "$device"
+  echo "== Stage 5, score" >&2
+  "$senone" eer "$test/trials" "$work/test.scores"
 }

@@ -17,7 +17,8 @@ This demo's speech is SYNTHETIC: espeak-ng speaks it. The test voices and senten
 real speech is harder, so this error rate only shows that training works. egs/an4 and egs/digits use real recordings.
 END
 get_corpus "$recipe/synthesise.sh" "$recipe/sentences.awk"
-train_and_transcribe "${train_options[@]}"
+train "${train_options[@]}"
+transcribe
 echo "== Some transcripts of the held-out synthetic speech" >&2
 show_transcripts
 score

@@ -8,5 +8,6 @@ train_options=(--epochs 150 --valid-share 0)
 
 get_corpus download \
   https://github.com/Jakobovski/free-spoken-digit-dataset/archive/26eb9aaf76e81b692f806f9140c2d2777410d7a1.tar.gz
-train_and_transcribe "${train_options[@]}"
+train "${train_options[@]}"
+transcribe
 score

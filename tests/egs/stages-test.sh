@@ -19,7 +19,8 @@ mkdir recipe
 cat >recipe/run.sh <<'END'
 source "$egs/common/recipe.sh"
 get_corpus download "file://${scratch// /%20}/digits.tar.gz"
-train_and_transcribe --epochs 7
+train --epochs 7
+transcribe
 score
 END
 cat >recipe/prepare.sh <<'END'

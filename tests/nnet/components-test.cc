@@ -64,6 +64,48 @@ TEST_P(ComponentTest, PoolingOfOneFrameOrEqualFramesHasNoDeviationAndAFiniteGrad
               Pointwise(FloatNear(1e-5F), Values{slope, slope / 4, slope / 4, slope / 4, slope / 4}));
 }
 
+TEST_P(ComponentTest, EveryPoolingHasFiniteResultsForOneFrameEqualFramesAndZeros) {
+  for (const char* pooling : {R"("mean-pooling")", R"("statistics-pooling")", R"("attentive-pooling", bottleneck=4)"}) {
+    for (const ElementType precision : {ElementType::kFloat, ElementType::kBf16}) {
+      for (const Values& features : {Values{0.3F, -2}, Values(600, 0.7F), Values(10)}) {
+        TestModel model({std::string("{type=") + pooling + R"(}, {type="cosine"})", 2, 3, {}, false, {{}}}, device(),
+                        precision);
+        model.examples = {{features, {1}}};
+        EXPECT_LT(Norm(model.Infer()), 2) << pooling;
+        for (const auto& [name, gradient] : model.Differentiate().gradients) {
+          EXPECT_TRUE(std::isfinite(Norm(gradient))) << pooling << " " << name;
+        }
+      }
+    }
+  }
+}
+
+TEST_P(ComponentTest, AttentionCopesWithScoresThatAreThousandsApart) {
+  // The scores are 5,000 times the input's tanh, so the highest frames get all the weight.
+  TestModel model({R"({type="attentive-pooling", bottleneck=1})", 1, 2}, device());
+  const NamedValues weights{{"layer1.reduce.weight", {1}}, {"layer1.variance", {1}}, {"layer1.expand.weight", {5000}}};
+  for (size_t i = 0; i < model.parameters.specs().size(); ++i) {
+    const ParameterSpec& spec = model.parameters.specs()[i];
+    model.parameters.Set(i, weights.contains(spec.name) ? weights.at(spec.name) : Values(spec.cols));
+  }
+  Values frames(40000, 0.25F);
+  frames[777] = 20;
+  frames[31000] = 30;
+  model.examples = {{frames, {}}};
+  EXPECT_THAT(model.Infer(), Pointwise(FloatNear(1e-3F), Values{25, 5}));
+}
+
+TEST_P(ComponentTest, TheAngularMarginRisesOverItsWarmUp) {
+  TestModel model({R"({type="length-norm"})", 2, 2, {}, false, {{.scale = 3, .margin = 0.6F, .warmup_steps = 2}}},
+                  device());
+  model.examples = {{{std::cos(1.0F), std::sin(1.0F)}, {0}}};
+  Optimizer clock_keeper(model.parameters, {});
+  for (const double margin : {0.2, 0.4, 0.6, 0.6}) {
+    EXPECT_NEAR(model.Differentiate().loss, std::log1p(std::exp(3 * (std::sin(1) - std::cos(1 + margin)))), 1e-4);
+    clock_keeper.Update();
+  }
+}
+
 TEST_P(ComponentTest, BatchNormIsExactWhenTheMeanDwarfsTheSpread) {
   TestModel model({R"({type="batch-norm"})", 2, 2, {3000, 1001}}, device());
   for (Example& example : model.examples) {

@@ -3,6 +3,7 @@
 #include "nnet/engine.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 
@@ -114,7 +115,8 @@ TEST_P(EngineTest, AgreesWithTheUnfusedPlanInFloatOnTheCpu) {
   ForEach({SmallProblems(), RandomProblems(), LargeProblems()}, [&](const Problem& problem) {
     // Rounding puts values near ReLU's kink on its other side, and each of those changes the gradient by much.
     const bool has_kinks =
-        problem.layers.find("relu") != std::string::npos || problem.layers.find("tdnnf") != std::string::npos;
+        std::ranges::any_of(std::array{"relu", "tdnnf", "res2", "squeeze", "attentive"},
+                            [&](const char* type) { return problem.layers.find(type) != std::string::npos; });
     const double gradient_share = type() == kBf16 ? (has_kinks ? 0.3 : 0.1) : (has_kinks ? 0.01 : 1e-3);
     TestModel reference(problem, Device::Cpu());
     const Values outputs = reference.Infer(/*fuse=*/false);

@@ -37,6 +37,12 @@ constexpr std::array kFrameNetworks{
        {type="tdnn", width=2, input="a"}, {type="sum", with="b"}, {type="sum", with="a", scale=-0.5})",
     R"({type="tdnn", width=3, subsample=2, name="a"}, {type="tdnn", width=2, subsample=2, input="input"},
        {type="sum", with="a"})",
+    R"({type="slice", first=1, dim=2, name="a"}, {type="slice", first=2, input="input", name="b"},
+       {type="tdnn", width=3, padding="none", input="input"}, {type="concat", with=["a", "b", "a"]}, {type="affine"})",
+    R"({type="affine", dim=24}, {type="res2", groups=3, dilation=2}, {type="affine"})",
+    R"({type="affine", name="a"}, {type="squeeze-excitation", bottleneck=3}, {type="sum", with="a"})",
+    R"({type="mean-pooling", name="a"}, {type="tanh", input="input"}, {type="sum", with="a", scale=-0.7})",
+    R"({type="length-norm", name="a"}, {type="tdnn", width=2}, {type="cosine"}, {type="sum", with="a"})",
     R"({type="sigmoid", name="a"}, {type="tanh", input="input"}, {type="sum", with="a", name="b"},
        {type="sum", with="b"})",
 };
@@ -45,9 +51,13 @@ constexpr std::array kPoolingNetworks{
     R"({type="statistics-pooling"}, {type="affine"})",
     R"({type="tdnn", width=3, padding="none", activation="relu", batch_norm=true}, {type="statistics-pooling"},
        {type="affine", activation="tanh", batch_norm=true}, {type="affine"})",
+    R"({type="mean-pooling"}, {type="affine"})",
+    R"({type="tdnn", width=3, activation="tanh"}, {type="attentive-pooling", bottleneck=8}, {type="affine"})",
     R"({type="tdnn", width=3, subsample=2, name="a"}, {type="statistics-pooling", name="b"},
        {type="tanh", input="a"}, {type="statistics-pooling"}, {type="sum", with="b"}, {type="affine"})",
 };
+
+constexpr AngularMarginOptions kMargin{.scale = 5, .margin = 0.8F, .warmup_steps = 1};
 
 constexpr std::array kCtcNetworks{
     R"({type="affine"})",
@@ -117,6 +127,7 @@ std::vector<Problem> SmallProblems() {
     for (const char* layers : kPoolingNetworks) problems.push_back({layers, dim, dim, {13, 7, 22, 9, 8, 10}});
     for (const char* layers : kCtcNetworks) problems.push_back({layers, dim, dim, {19, 1, 30}, true});
   }
+  for (const int64_t dim : {3, 8}) problems.push_back({R"({type="cosine"})", dim, dim, {13, 5}, false, kMargin});
   // 17 utterances leave a place in the batch unused.
   problems.push_back({kPoolingNetworks[1], 8, 8, std::vector<int64_t>(17, 8)});
   return problems;
@@ -135,7 +146,10 @@ std::vector<Problem> LargeProblems() {
       {type="statistics-pooling"}, {type="affine"})";
   constexpr const char* kClassifier = R"({type="affine", dim=2104}, {type="log-softmax"}, {type="batch-norm"},
       {type="affine", dim=16, activation="sigmoid"}, {type="affine"})";
-  return {{kRecogniser, 40, 301, {900, 33, 1201}, true},
+  constexpr const char* kAttentive = R"({type="tdnn", dim=136, width=3, activation="tanh"}, {type="res2", groups=2},
+      {type="squeeze-excitation", bottleneck=16}, {type="attentive-pooling", bottleneck=16}, {type="cosine"})";
+  return {{kAttentive, 24, 301, {1500, 41, 517}, false, kMargin},
+          {kRecogniser, 40, 301, {900, 33, 1201}, true},
           {kEmbedder, 24, 10, {300, 41, 517}},
           {kClassifier, 7, 2051, {40, 3}}};
 }

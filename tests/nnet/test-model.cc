@@ -38,7 +38,10 @@ double Distance(const Values& a, const Values& b) {
 TestModel::TestModel(const Problem& problem, Device& device, ElementType precision)
     : network(BuildNetwork(problem)),
       parameters(network, device, precision),
-      loss(problem.ctc ? static_cast<const Loss*>(&kCtc) : &kCrossEntropy),
+      angular_margin(problem.margin.value_or(AngularMarginOptions{})),
+      loss(problem.margin ? &angular_margin
+           : problem.ctc  ? static_cast<const Loss*>(&kCtc)
+                          : &kCrossEntropy),
       examples(RandomExamples(problem.frames, 1)) {
   parameters.Initialize(1);
   for (size_t i = 0; i < parameters.specs().size(); ++i) {

@@ -2,10 +2,11 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "nnet/losses/loss.h"
+#include "nnet/losses/cross-entropy.h"
 #include "nnet/parameters.h"
 #include "tests/nnet/examples.h"
 
@@ -19,6 +20,7 @@ struct Problem {
   int64_t classes = 3;
   std::vector<int64_t> frames = {};
   bool ctc = false;
+  std::optional<AngularMarginOptions> margin = {};
 };
 
 /// By parameter name. Gradients also have "input".
@@ -55,6 +57,7 @@ struct TestModel {
 
   Network network;
   Parameters parameters;
+  AngularMargin angular_margin;
   const Loss* loss;
   Examples examples;
 };

@@ -1,6 +1,7 @@
 // Runs a network in float for the oracle tests: a JSON request on standard input, the answer on standard output.
 
 #include <iostream>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "nnet/losses/cross-entropy.h"
@@ -28,7 +29,9 @@ Json Answer(const Json& request) {
       NetworkFile{"network", request.at("network")}.Build(request.at("input_dim"), request.at("classes"));
   const Ctc ctc;
   const CrossEntropy cross_entropy;
-  const Loss& loss = request.at("ctc").get<bool>() ? static_cast<const Loss&>(ctc) : cross_entropy;
+  const AngularMargin angular_margin({.scale = 8, .margin = 0.9F});
+  const std::map<std::string, const Loss*> losses{{"ctc", &ctc}, {"softmax", &cross_entropy}, {"aam", &angular_margin}};
+  const Loss& loss = *losses.at(request.at("loss"));
   const std::vector<ParameterSpec>& specs = network.parameters();
   Parameters parameters(network, device, ElementType::kFloat);
   for (size_t i = 0; i < specs.size(); ++i) parameters.Set(i, request.at("weights").at(specs[i].name).get<Values>());

@@ -1,6 +1,7 @@
 """Senone's outputs, losses, gradients and updates against PyTorch's. SENONE_TEST_DEVICE=cuda tries the GPU."""
 
 import json
+import math
 import os
 import subprocess
 from typing import Any
@@ -24,6 +25,15 @@ EMBEDDER: list[Layer] = [
     {"type": "statistics-pooling"},
     {"type": "affine"},
 ]
+ECAPA: list[Layer] = [
+    {"type": "tdnn", "dim": 12, "width": 5, "activation": "relu", "batch_norm": True},
+    {"type": "res2", "groups": 4, "dilation": 2},
+    {"type": "squeeze-excitation", "bottleneck": 5},
+    {"type": "attentive-pooling", "bottleneck": 6},
+    {"type": "cosine"},
+]
+# In two dimensions, some angles pass 180 degrees with the margin.
+COSINES: list[Layer] = [{"type": "affine", "dim": 2}, {"type": "cosine"}]
 CONTEXTS: list[Layer] = [
     {"type": "tdnn", "dim": 9, "width": 4, "left": 3, "activation": "sigmoid"},
     {"type": "tdnn", "dim": 9, "width": 2, "dilation": 2, "bias": False, "batch_norm": True, "skip": -0.5},
@@ -42,15 +52,22 @@ def assert_close(actual: list[float], expected: Tensor | None, name: str, share:
     assert error <= share * expected.abs().max().item(), name
 
 
+def add_angular_margin(cosines: Tensor, labels: Tensor, scale: float = 8, margin: float = 0.9) -> Tensor:
+    angles = cosines.acos() + margin
+    moved = torch.where(angles < math.pi, angles.cos(), cosines + math.cos(margin) - 1)
+    return scale * torch.where(F.one_hot(labels, cosines.shape[1]).bool(), moved, cosines)
+
+
 class Problem:
     """A network with random weights, and a random batch for it."""
 
     INPUT_DIM = 7
     CLASSES = 6
 
-    def __init__(self, layers: list[Layer], ctc: bool, frames: tuple[int, ...] = (31, 12, 50)) -> None:
+    def __init__(self, layers: list[Layer], loss: str, frames: tuple[int, ...] = (31, 12, 50)) -> None:
         torch.manual_seed(0)
-        self.ctc = ctc
+        self.loss = loss
+        ctc = loss == "ctc"
         self.network = TorchNetwork(layers, self.CLASSES)
         self.features = [torch.randn(length, self.INPUT_DIM).double().requires_grad_() for length in frames]
         self.outputs = self.network(self.features)
@@ -61,11 +78,12 @@ class Problem:
         self.network.training = True
         total = torch.zeros(())
         for scores, labels in zip(self.network(self.features), self.labels, strict=True):
-            if self.ctc:
+            if self.loss == "ctc":
                 lengths = torch.tensor(len(scores)), torch.tensor(len(labels))
                 total = total + F.ctc_loss(scores.log_softmax(dim=1), labels, *lengths, reduction="sum")
             else:
-                total = total + F.cross_entropy(scores, labels, reduction="sum")
+                logits = add_angular_margin(scores, labels) if self.loss == "aam" else scores
+                total = total + F.cross_entropy(logits, labels, reduction="sum")
         loss = total / sum(map(len, self.labels))
         torch.autograd.backward(loss)
         return loss.item()
@@ -77,7 +95,7 @@ class Problem:
             "network": "".join(f"[[layers]]\n{table}" for table in tables),
             "input_dim": self.INPUT_DIM,
             "classes": self.CLASSES,
-            "ctc": self.ctc,
+            "loss": self.loss,
             "weights": {name: flat(weight) for name, weight in self.network.weights.items()},
             "examples": [
                 {"features": flat(x), "labels": flat(y)} for x, y in zip(self.features, self.labels, strict=True)
@@ -99,22 +117,31 @@ def assert_same_pass(problem: Problem, gradient_share: float = 1e-4) -> None:
 
 
 @pytest.mark.parametrize(
-    ("layers", "ctc"), [(RECOGNISER, True), (RECOGNISER, False), (EMBEDDER, False), (CONTEXTS, True), (CONTEXTS, False)]
+    ("layers", "loss"),
+    [
+        (RECOGNISER, "ctc"),
+        (RECOGNISER, "softmax"),
+        (EMBEDDER, "softmax"),
+        (CONTEXTS, "ctc"),
+        (CONTEXTS, "softmax"),
+        (ECAPA, "aam"),
+        (COSINES, "aam"),
+    ],
 )
-def test_outputs_loss_and_gradients(layers: list[Layer], ctc: bool) -> None:
-    assert_same_pass(Problem(layers, ctc))
+def test_outputs_loss_and_gradients(layers: list[Layer], loss: str) -> None:
+    assert_same_pass(Problem(layers, loss))
 
 
 def test_ctc_on_long_and_empty_transcripts() -> None:
     # Scores summed over 1500 frames keep about four decimals in float32.
-    assert_same_pass(Problem([{"type": "affine"}], ctc=True, frames=(1500, 2, 3, 700)), gradient_share=5e-3)
+    assert_same_pass(Problem([{"type": "affine"}], "ctc", frames=(1500, 2, 3, 700)), gradient_share=5e-3)
 
 
 @pytest.mark.parametrize("max_gradient_norm", [0, 0.1])
 @pytest.mark.parametrize(("kind", "momentum", "weight_decay"), [("sgd", 0, 0.1), ("sgd", 0.9, 0), ("adamw", 0.9, 0.1)])
 def test_updates(kind: str, momentum: float, weight_decay: float, max_gradient_norm: float) -> None:
     steps, rate = 6, 0.02
-    problem = Problem(CONTEXTS if kind == "sgd" else EMBEDDER, ctc=False)
+    problem = Problem(CONTEXTS if kind == "sgd" else EMBEDDER, "softmax")
     options = {"kind": kind, "rate": rate, "momentum": momentum, "weight_decay": weight_decay}
     answer = problem.ask_senone(steps=steps, optimizer=options | {"max_gradient_norm": max_gradient_norm})
 

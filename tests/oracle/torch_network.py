@@ -41,6 +41,14 @@ class TorchNetwork:
     def _layer(self, name: str, layer: Layer, batch: Batch) -> Batch:
         if layer["type"] in FUNCTIONS:
             return [FUNCTIONS[layer["type"]](x) for x in batch]
+        blocks = {
+            "res2": self._res2,
+            "squeeze-excitation": self._squeeze_excitation,
+            "attentive-pooling": self._attentive_pooling,
+            "cosine": self._cosine,
+        }
+        if layer["type"] in blocks:
+            return blocks[layer["type"]](name, layer, batch)
         skip = layer.get("skip", 0)
         if layer["type"] == "tdnnf":
             taps = {"width": 2, "dilation": layer.get("dilation", 1)}
@@ -53,6 +61,37 @@ class TorchNetwork:
             if layer.get("batch_norm"):
                 out = self._batch_norm(name, out)
         return [y + skip * x for x, y in zip(batch, out, strict=True)] if skip else out
+
+    def _res2(self, name: str, layer: Layer, batch: Batch) -> Batch:
+        groups = [list(group) for group in zip(*(x.chunk(layer["groups"], dim=1) for x in batch), strict=True)]
+        taps = {"width": 3, "dilation": layer["dilation"], "dim": groups[0][0].shape[1], "activation": "relu"}
+        for i in range(1, len(groups)):
+            summed = [x + y for x, y in zip(groups[i], groups[i - 1], strict=True)] if i > 1 else groups[i]
+            groups[i] = self._batch_norm(f"{name}.group{i + 1}", self._tdnn(f"{name}.group{i + 1}", taps, summed))
+        return [torch.cat(parts, dim=1) for parts in zip(*groups, strict=True)]
+
+    def _squeeze_excitation(self, name: str, layer: Layer, batch: Batch) -> Batch:
+        gates = [x.mean(dim=0, keepdim=True) for x in batch]
+        gates = self._tdnn(f"{name}.reduce", {"dim": layer["bottleneck"], "activation": "relu"}, gates)
+        gates = self._tdnn(f"{name}.expand", {"dim": batch[0].shape[1], "activation": "sigmoid"}, gates)
+        return [x * gate for x, gate in zip(batch, gates, strict=True)]
+
+    def _attentive_pooling(self, name: str, layer: Layer, batch: Batch) -> Batch:
+        statistics = [FUNCTIONS["statistics-pooling"](x) for x in batch]
+        context = self._tdnn(f"{name}.context", {"dim": layer["bottleneck"]}, statistics)
+        local = self._tdnn(f"{name}.reduce", {"dim": layer["bottleneck"], "bias": False}, batch)
+        hidden = self._batch_norm(name, [(a + b).relu() for a, b in zip(local, context, strict=True)])
+        scores = self._tdnn(f"{name}.expand", {"dim": batch[0].shape[1], "bias": False}, [h.tanh() for h in hidden])
+        pooled = []
+        for x, score in zip(batch, scores, strict=True):
+            weights = score.softmax(dim=0)
+            mean = (weights * x).sum(dim=0)
+            pooled.append(torch.cat([mean, (weights * (x - mean) ** 2).sum(dim=0).sqrt()])[None])
+        return pooled
+
+    def _cosine(self, name: str, _: Layer, batch: Batch) -> Batch:
+        weight = self._weight(f"{name}.weight", (self.classes, batch[0].shape[1]))
+        return [F.linear(F.normalize(x), F.normalize(weight)) for x in batch]
 
     def _tdnn(self, name: str, layer: Layer, batch: Batch) -> Batch:
         dim, width, dilation = layer.get("dim", self.classes), layer.get("width", 1), layer.get("dilation", 1)

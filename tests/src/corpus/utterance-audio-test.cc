@@ -30,14 +30,16 @@ class UtteranceAudio : public testing::Test {
   }
 
   /// For each utterance, "first sample+count" or the reason that it failed.
-  static std::vector<std::string> Visit(const Corpus& corpus, std::span<const size_t> utterances) {
+  static std::vector<std::string> Visit(const Corpus& corpus, std::span<const size_t> utterances,
+                                        std::optional<double> piece_seconds = {}) {
     std::vector<std::string> results(corpus.utterances.size());
     ForEachUtteranceAudio(
         corpus, utterances,
         [&](size_t i, const Audio& audio) {
-          results[i] += fmt::format("{:.0f}+{}", audio.samples.at(0) * 32768, audio.samples.size());
+          results[i] += fmt::format("{}{:.0f}+{}", results[i].empty() ? "" : " ", audio.samples.at(0) * 32768,
+                                    audio.samples.size());
         },
-        [&](size_t i, const std::string& reason) { results[i] += reason; });
+        [&](size_t i, const std::string& reason) { results[i] += reason; }, piece_seconds);
     return results;
   }
 
@@ -49,6 +51,16 @@ class UtteranceAudio : public testing::Test {
 TEST_F(UtteranceAudio, CutsSegmentsAndClipsASmallOvershoot) {
   EXPECT_THAT(VisitAll(WithSegments("a ramp 0.25 1\nb ramp 1.5 -1\nc ramp 1 2.5\nd ramp 0 -1\n")),
               ElementsAre("2000+6000", "12000+4000", "8000+8000", "0+16000"));
+}
+
+TEST_F(UtteranceAudio, CutsLongUtterancesIntoPiecesWithNoShortRemainder) {
+  const Corpus corpus = WithSegments(
+      "a ramp 0 -1\nb ramp 0.1 0.2\nc piped 0.25 1.45\nd ramp 0.5 1.25\ne ramp 1.9 2.3\nf ramp 1 9\n"
+      "g ramp -1 1\nh ramp 1 0.5\n");
+  EXPECT_THAT(
+      Visit(corpus, AllUtterances(corpus), 0.5),
+      ElementsAre("0+4000 4000+4000 8000+4000 12000+4000", "800+800", "2000+4000 6000+5600", "4000+6000", "15200+800",
+                  HasSubstr("outside its 2 s"), HasSubstr("outside its 2 s"), HasSubstr("is empty")));
 }
 
 TEST_F(UtteranceAudio, RunsAPipeOnceAndVisitsOnlyWhatIsAsked) {

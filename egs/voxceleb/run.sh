@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# VoxCeleb, from a copy that you have (--corpus DIR), tested on VoxCeleb1's original trials. See --help.
+# To train with noise and reverberation, add: -- --noise MUSAN_DIR --reverb RIRS_DIR/simulated_rirs
+
+source "$(dirname "$0")/../common/recipe.sh"
+
+[[ -n $corpus ]] || usage_error "${0##*/}: VoxCeleb cannot be downloaded from here; give your copy with --corpus DIR"
+get_corpus
+train --task speaker --model ecapa
+verify_and_score
