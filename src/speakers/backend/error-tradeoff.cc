@@ -18,12 +18,12 @@ ErrorTradeoff::ErrorTradeoff(LabelledScores scores) : points_{{0, 1}} {
   points_.reserve(targets.size() + nontargets.size() + 1);
   for (std::vector<double>* kind : {&targets, &nontargets}) {
     std::ranges::sort(*kind);
-    kind->push_back(HUGE_VAL);
+    kind->push_back(HUGE_VAL);  // Stops the walk below at the end of either kind.
   }
   size_t missed = 0;
   size_t rejected = 0;
-  for (double score = std::min(targets[0], nontargets[0]); score < HUGE_VAL;
-       score = std::min(targets[missed], nontargets[rejected])) {
+  while (missed + rejected + 2 < targets.size() + nontargets.size()) {
+    const double score = std::min(targets[missed], nontargets[rejected]);
     while (targets[missed] == score) ++missed;
     while (nontargets[rejected] == score) ++rejected;
     points_.push_back({missed / target_count, (nontarget_count - rejected) / nontarget_count});

@@ -1,9 +1,8 @@
 #include "src/speakers/backend/pair-list.h"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <cstdio>
 #include <forward_list>
@@ -35,8 +34,8 @@ struct Form {
   std::optional<WrittenPair> (*parse)(const Fields&);
 };
 
-bool EqualButForCase(std::string_view a, std::string_view b) {
-  return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
+bool EqualButForCase(std::string_view text, std::string_view lower_case) {
+  return std::ranges::equal(text, lower_case, {}, [](unsigned char c) { return std::tolower(c); });
 }
 
 std::optional<double> ParseLabel(std::string_view text) {

@@ -119,6 +119,15 @@ TEST_P(BackEndTest, ScoresAreRightAcrossBatches) {
   }
 }
 
+TEST_P(BackEndTest, UsedKeysAreThoseOfTheTrialsAndTheirEnrolments) {
+  VerifySettings settings;
+  settings.trials = dir_.Write("trials", "s d\ns x/e.wav\n");
+  settings.enrolments = dir_.Write("spk2utt", "s d a\nunused b absent\n");
+  const std::vector<std::string> keys{"a", "b", "x-e", "c", "d"};
+  EXPECT_THAT(Verifier(settings).FindUsedKeys(keys, "data"), testing::ElementsAre(0, 2, 4));
+  EXPECT_THAT([&] { Verifier(settings).FindUsedKeys({}, "data"); }, ThrowsError("spk2utt:1: 'd' is not in data"));
+}
+
 TEST_P(BackEndTest, MomentsOfLargestCountTiesOnce) {
   std::mt19937 random(1);
   for (const int cols : {2, 9, 64, 1001}) {
@@ -242,7 +251,8 @@ TEST_P(BackEndTest, ModelsAndScoresPassToAndFromKaldi) {
         "' ark:train.utt2spk transform.mat");
 
   for (const int lda_dim : {10, 0}) {
-    const std::string prepare = center + (lda_dim > 0 ? "transform-vec transform.mat ark:- ark:- |" : "") + normalize;
+    const std::string prepare =
+        fmt::format("{}{}{}", center, lda_dim > 0 ? "transform-vec transform.mat ark:- ark:- |" : "", normalize);
     kaldi(fmt::format("ivector-compute-plda --binary={} ark:train.spk2utt 'ark:cat train | {}' theirs", lda_dim > 0,
                       prepare));
     const auto agree = Pointwise(DoubleNear(1e-3), kaldi_scores("theirs", prepare));

@@ -32,7 +32,7 @@ struct SyntheticSpeakers {
         utt2spk += fmt::format("{} s{:04}\n", key, speaker);
         spk2utt += " " + key;
       }
-      spk2utt += "\n";
+      spk2utt += '\n';
     }
   }
 
