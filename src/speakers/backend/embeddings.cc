@@ -1,11 +1,7 @@
 #include "src/speakers/backend/embeddings.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
-#include <cmath>
 #include <functional>
-#include <memory>
 #include <utility>
 
 #include <fmt/core.h>
@@ -16,18 +12,6 @@
 #include "src/tables/table-reader.h"
 
 namespace senone {
-namespace {
-
-/// Growing, and the faults of small pages, would each take longer than the reading does.
-void ReserveInHugePages(std::vector<float>& values, size_t count) {
-  constexpr size_t kHugePage = size_t{2} << 20U;
-  values.reserve(count);
-  void* start = values.data();
-  size_t bytes = values.capacity() * sizeof(float);
-  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr) madvise(start, bytes, MADV_HUGEPAGE);
-}
-
-}  // namespace
 
 std::vector<double> Embeddings::Mean(std::span<const int32_t> rows) const {
   std::vector<double> mean(dim);
@@ -59,8 +43,8 @@ Embeddings ReadEmbeddings(std::string_view rspecifier) {
   for (std::vector<float> embedding; reader.Next(embedding);) {
     // Text tables compose their keys' accents, and these must match them.
     embeddings.Add(IsUtf8Text(reader.Key()) ? ComposeAccents(reader.Key()) : reader.Key(), embedding);
-    // With some to spare, since later keys may be shorter.
-    if (embeddings.Count() == 1) ReserveInHugePages(embeddings.values, reader.EstimateCount() * embeddings.dim * 9 / 8);
+    // Growing would take longer than the reading does. Some is spare, since later keys may be shorter.
+    if (embeddings.Count() == 1) embeddings.values.reserve(reader.EstimateCount() * embeddings.dim * 9 / 8);
   }
   if (embeddings.keys.empty()) throw Error(fmt::format("{}: holds no embedding", embeddings.name));
   const KeyIndex distinct(embeddings.keys, embeddings.name);
