@@ -18,7 +18,7 @@ class AugmentationOptions {
     CorruptionOptions& corruption = request.corruption;
     command_line.Option("speed-change", "X", &request.speed_change, "also train at speeds 1 - X and 1 + X");
     command_line.Option("speed-steps", "N", &request.speed_steps, "and at further steps of X, N each way");
-    command_line.Option("frequency-masks", "N", &masks.frequency_masks, "SpecAugment's masks in each utterance");
+    command_line.Option("frequency-masks", "N", &frequency_masks_, "SpecAugment's masks in each utterance");
     command_line.Option("frequency-mask-bins", "N", &masks.max_frequency_width, "their greatest width");
     command_line.Option("time-masks", "X", &masks.time_masks_per_second, "SpecAugment's masks in each second");
     command_line.Option("time-mask-frames", "N", &masks.max_time_width, "their greatest length");
@@ -32,20 +32,25 @@ class AugmentationOptions {
   void Apply() {
     CorruptionOptions& corruption = request_.corruption;
     CheckBetween("speed-change", request_.speed_change, 0, 0.5);
-    CheckBetween("speed-steps", request_.speed_steps, 1, std::min(10.0, 0.501 / request_.speed_change.value_or(0.1)));
-    CheckBetween("frequency-masks", request_.masks.frequency_masks, 0, 100);
+    CheckBetween("speed-steps", request_.speed_steps, 1,
+                 std::floor(0.501 / std::max(request_.speed_change.value_or(0.1), 0.05)));
+    CheckBetween("frequency-masks", frequency_masks_, 0, 100);
     CheckBetween("frequency-mask-bins", request_.masks.max_frequency_width, 0, 80);
     CheckBetween("time-masks", request_.masks.time_masks_per_second, 0, 100);
     CheckBetween("time-mask-frames", request_.masks.max_time_width, 0, 1000);
     CheckBetween("max-snr", corruption.max_snr, -20, 100);
     CheckBetween("min-snr", corruption.min_snr, -20, corruption.max_snr);
     CheckBetween("noisy-copies", corruption.copies, 1, 100);
+    // A speaker is told by the very bands that they would hide.
+    if (request_.task == Task::kSpeaker) request_.masks.frequency_masks = 0;
+    if (frequency_masks_) request_.masks.frequency_masks = *frequency_masks_;
     corruption.noise_folder = noise_;
     corruption.reverb_folder = reverb_;
   }
 
  private:
   TrainingRequest& request_;
+  std::optional<int> frequency_masks_;
   std::optional<std::string> noise_;
   std::optional<std::string> reverb_;
 };
@@ -123,9 +128,9 @@ void TrainCommand(CommandLine& command_line) {
   CheckBetween("learning-rate", request.learning_rate, 0, 1000);
   CheckBetween("weight-decay", request.weight_decay, 0, 1000);
   CheckBetween("max-skipped", request.max_skipped_share, 0, 1);
+  request.task = task == "asr" ? Task::kAsr : Task::kSpeaker;
   speaker_options.Apply();
   augmentation_options.Apply();
-  request.task = task == "asr" ? Task::kAsr : Task::kSpeaker;
   if (request.task == Task::kAsr && request.speaker != SpeakerRequest{})
     throw UsageError("--loss, --margin, --chunk-seconds, --vad and their kin need --task speaker");
   if (request.task == Task::kSpeaker && tokens != "auto") throw UsageError("--tokens needs --task asr");

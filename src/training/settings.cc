@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace senone {
 namespace {
@@ -13,8 +14,16 @@ const char* DefaultModel(Task task, double hours) {
 }
 
 /// Less speech needs more passes, but less time in all.
-int DefaultEpochs(double hours) {
-  return static_cast<int>(std::clamp(std::round(160 / std::sqrt(hours)), 10.0, 400.0));
+int DefaultEpochs(Task task, double hours) {
+  return static_cast<int>(std::clamp(std::round((task == Task::kAsr ? 160 : 100) / std::sqrt(hours)), 10.0, 400.0));
+}
+
+/// A network learns a small corpus's long chunks by heart, words and all.
+double DefaultChunkSeconds(double hours) { return std::clamp(std::round(4 * std::cbrt(hours)) / 10, 0.5, 2.0); }
+
+/// `small` up to 3 hours, and from there falling with the square root of the hours to `large`.
+float Falling(double small, double large, double hours) {
+  return static_cast<float>(std::round(1e4 * std::clamp(small * std::sqrt(3 / hours), large, small)) / 1e4);
 }
 
 /// Small batches give a small corpus enough steps; large ones keep a GPU busy on a large corpus.
@@ -30,17 +39,28 @@ bool SubtractsUtteranceMean(const TrainingRequest& request, double hours, size_t
   return request.task == Task::kAsr && 3600 * hours >= static_cast<double>(utterances);
 }
 
+/// Whether to make up more of them, at the cost of many copies of the features.
+bool LacksSpeakers(const Corpus& corpus) {
+  std::set<std::string_view> speakers;
+  for (const Utterance& utterance : corpus.utterances) speakers.insert(utterance.speaker);
+  return speakers.size() < 500 && corpus.utterances.size() < 10000;
+}
+
 }  // namespace
 
 TrainingSettings::TrainingSettings(const TrainingRequest& request, double hours, size_t utterances)
     : model(request.model.value_or(DefaultModel(request.task, hours))),
-      epochs(request.epochs.value_or(DefaultEpochs(hours))),
+      epochs(request.epochs.value_or(DefaultEpochs(request.task, hours))),
       batch_seconds(request.batch_seconds.value_or(DefaultBatchSeconds(request.task, hours))),
       optimizer(request.optimizer),
-      subtract_utterance_mean(SubtractsUtteranceMean(request, hours, utterances)) {
+      subtract_utterance_mean(SubtractsUtteranceMean(request, hours, utterances)),
+      chunk_seconds(request.speaker.chunk_seconds.value_or(DefaultChunkSeconds(hours))),
+      // A short chunk says too little for a wide margin.
+      margin(request.speaker.margin.value_or(static_cast<float>(std::min(chunk_seconds / 10, 0.2)))) {
+  const bool speaker = request.task == Task::kSpeaker;
   const bool adam = optimizer == OptimizerOptions::Kind::kAdamW;
-  learning_rate = request.learning_rate.value_or(adam ? 3e-3F : 2e-2F);
-  weight_decay = request.weight_decay.value_or(adam ? 0.05F : 5e-3F);
+  learning_rate = request.learning_rate.value_or(!adam ? 2e-2F : speaker ? Falling(6e-3, 2e-3, hours) : 3e-3F);
+  weight_decay = request.weight_decay.value_or(!adam ? 5e-3F : speaker ? Falling(1, 0.05, hours) : 0.05F);
 }
 
 OptimizerOptions TrainingSettings::Optimizer(int64_t steps) const {
@@ -54,12 +74,15 @@ OptimizerOptions TrainingSettings::Optimizer(int64_t steps) const {
           .max_gradient_norm = 5};
 }
 
-std::vector<double> Speeds(const TrainingRequest& request, size_t utterances) {
+std::vector<double> Speeds(const TrainingRequest& request, const Corpus& corpus) {
   // A large corpus has variety enough, and three copies of its features would crowd the disk.
   constexpr size_t kLargeCorpus = 100000;
-  const double change = request.speed_change.value_or(utterances < kLargeCorpus || request.speed_steps ? 0.1 : 0);
+  const bool large = corpus.utterances.size() >= kLargeCorpus && !request.speed_steps;
+  const bool many_speeds = request.task == Task::kSpeaker && !request.speed_change && LacksSpeakers(corpus);
+  const double change = request.speed_change.value_or(many_speeds ? 0.08 : large ? 0 : 0.1);
+  const int steps = request.speed_steps.value_or(many_speeds ? 4 : 1);
   std::vector<double> speeds{1};
-  for (int step = 1; change > 0 && step <= request.speed_steps.value_or(1); ++step)
+  for (int step = 1; change > 0 && step <= steps; ++step)
     speeds.insert(speeds.end(), {1 - step * change, 1 + step * change});
   return speeds;
 }

@@ -9,6 +9,7 @@
 #include "nnet/optimizers/optimizer.h"
 #include "src/augmentation/corruption.h"
 #include "src/augmentation/spec-augment.h"
+#include "src/corpus/corpus.h"
 #include "src/corpus/skip-log.h"
 #include "src/model/model.h"
 #include "src/tokens/token-kind.h"
@@ -22,11 +23,11 @@ enum class Centring : uint8_t { kCorpus, kUtterance, kSliding };
 struct SpeakerRequest {
   /// Else the loss is a plain softmax.
   bool angular_margin = true;
-  float margin = 0.2F;
+  std::optional<float> margin;
   float margin_scale = 30;
   /// The share of the steps over which the margin rises from zero.
   double margin_warmup = 0.3;
-  double chunk_seconds = 2;
+  std::optional<double> chunk_seconds;
   bool speech_only = true;
 
   bool operator==(const SpeakerRequest&) const = default;
@@ -71,12 +72,15 @@ struct TrainingSettings {
   bool subtract_utterance_mean;
   float learning_rate;
   float weight_decay;
+  /// These two are for speaker models.
+  double chunk_seconds;
+  float margin;
 };
 
 // These are needed before the audio is read, so their defaults cannot go by its length.
 
 /// 1 comes first.
-std::vector<double> Speeds(const TrainingRequest& request, size_t utterances);
+std::vector<double> Speeds(const TrainingRequest& request, const Corpus& corpus);
 /// Without its normalisation.
 FrontEnd FrontEndFor(const TrainingRequest& request);
 

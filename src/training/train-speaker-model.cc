@@ -73,12 +73,12 @@ Network WithClassifier(Network network, int64_t classes, bool cosines) {
   return network;
 }
 
-std::unique_ptr<Loss> MakeLoss(const SpeakerRequest& request, int64_t steps) {
+std::unique_ptr<Loss> MakeLoss(const SpeakerRequest& request, float margin, int64_t steps) {
   if (!request.angular_margin) {
     PrintChoice("loss", "softmax");
     return std::make_unique<CrossEntropy>();
   }
-  const AngularMarginOptions options{request.margin_scale, request.margin,
+  const AngularMarginOptions options{request.margin_scale, margin,
                                      std::llround(request.margin_warmup * static_cast<double>(steps))};
   PrintChoice("loss", fmt::format("angular margin of {:g} after {} steps of warm-up, scale {:g}", options.margin,
                                   options.warmup_steps, options.scale));
@@ -107,14 +107,15 @@ void TrainSpeakerModel(const TrainingRequest& request, Device& device, ElementTy
   parameters.Initialize(request.seed);
   data.PrintChoices(validation, model);
   PrintChoice("classes", fmt::format("{}, one for each speaker and speed, in chunks of up to {:g} s", classes,
-                                     request.speaker.chunk_seconds));
+                                     settings.chunk_seconds));
 
   const FrontEnd& front_end = model.front_end;
   const BatchSource source(network, front_end, data.store, training, front_end.FramesIn(settings.batch_seconds),
-                           front_end.FramesIn(request.speaker.chunk_seconds));
+                           front_end.FramesIn(settings.chunk_seconds));
   const TrainingLoop loop(source, request, settings);
   SpeakerValidator validator(model, parameters, data.store, validation);
-  loop.Run(parameters, *MakeLoss(request.speaker, loop.TotalSteps()), [&] { return validator.Measure(); });
+  loop.Run(parameters, *MakeLoss(request.speaker, settings.margin, loop.TotalSteps()),
+           [&] { return validator.Measure(); });
   for (size_t i = 0; i < model.parameters.specs().size(); ++i) model.parameters.Set(i, parameters.Get(i));
   model.SaveInFolder(request.out);
 }

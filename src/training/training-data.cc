@@ -57,7 +57,7 @@ TrainingData::TrainingData(const TrainingRequest& asked)
       given_network(ReadGivenNetwork(request, front_end)),
       training(request.data, request),
       given_validation(request.valid ? std::make_optional<Dataset>(*request.valid, request) : std::nullopt),
-      speeds(Speeds(request, training.corpus.utterances.size())),
+      speeds(Speeds(request, training.corpus)),
       store(MakeFolder(request.out)) {}
 
 TrainingSettings TrainingData::Extract(Extraction extraction) {

@@ -103,7 +103,7 @@ TEST_P(SpeakerModel, LearnsToTellNewSpeakersApart) {
              "100-0 100-1 target\n150-0 150-1 target\n270-0 270-1 target\n"
              "100-0 150-1 nontarget\n150-0 270-1 nontarget\n270-0 100-1 nontarget\n");
   for (const std::string loss : {"aam", "softmax"}) {
-    const Outcome trained = Train("--epochs 30 --batch-seconds 12 --learning-rate 0.01 --valid test --loss " + loss);
+    const Outcome trained = Train("--epochs 30 --batch-seconds 12 --speed-change 0.1 --valid test --loss " + loss);
     ASSERT_THAT(trained, FieldsAre(0, "", AllOf(HasSubstr("21, one for each speaker"), HasSubstr("valid EER 0.00%"))));
     const auto loss_at = [&](const char* epoch) {
       return std::stod(trained.err.substr(trained.err.find("loss", trained.err.find(epoch)) + 4));
@@ -125,7 +125,7 @@ TEST_P(SpeakerModel, TrainsEachPresetWithItsDefaults) {
   AddSpeakers("train", {100, 200}, 2);
   for (const auto& [option, dim] : {std::pair{"", 192}, {"--model ecapa", 192}, {"--model xvector", 512}}) {
     ASSERT_THAT(OnDevice(fmt::format("train train exp --task speaker --epochs 1 {}", option)),
-                FieldsAre(0, "", AllOf(HasSubstr("angular margin of 0.2"), HasSubstr("where there is speech"))));
+                FieldsAre(0, "", AllOf(HasSubstr("angular margin of 0.05"), HasSubstr("where there is speech"))));
     EXPECT_THAT(Embed("train/100-0.wav").at("100-0"), testing::SizeIs(dim));
   }
 }
