@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "bin/command-line.h"
 #include "cudamatrix/device.h"
@@ -13,12 +14,29 @@ namespace senone {
 
 void ReportIgnoredTuning(const std::string& path, const std::string& reason);
 
+struct DeviceSettings {
+  static constexpr const char* kPrecisionHelp = "bf16, float32, or auto for bf16 on a GPU that has it";
+  static constexpr const char* kProfileHelp = "print the device's time by function and by layer";
+
+  /// Takes the tuning file from the environment.
+  explicit DeviceSettings(std::string command_text);
+
+  /// The title of a profile.
+  std::string command;
+  std::string device = "auto";
+  std::string precision = "auto";
+  std::string tuning;
+  bool profile = false;
+  std::optional<std::string> profile_out;
+};
+
 /// --device, --precision, --tuning, --profile and --profile-out, which every command that computes takes.
 class DeviceOptions {
  public:
   using Work = std::function<void(Device&, ElementType)>;
 
   explicit DeviceOptions(CommandLine& command_line);
+  explicit DeviceOptions(DeviceSettings settings) : settings_(std::move(settings)) {}
   DeviceOptions(const DeviceOptions&) = delete;
   DeviceOptions& operator=(const DeviceOptions&) = delete;
 
@@ -32,13 +50,7 @@ class DeviceOptions {
   void ApplyTuning();
   void ReportProfile(std::string_view name, ElementType precision);
 
-  std::string command_;
-  std::string device_name_ = "auto";
-  std::string precision_name_ = "auto";
-  std::string tuning_;
-  bool profile_ = false;
-  std::optional<std::string> profile_out_;
-
+  DeviceSettings settings_;
   Device* device_ = nullptr;
   std::optional<ReportFolder> reports_;
   std::optional<Ceilings> ceilings_;

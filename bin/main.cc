@@ -1,16 +1,17 @@
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cstdio>
-#include <cstring>
 #include <exception>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <fmt/core.h>
 
 #include "bin/commands.h"
+#include "bin/kaldi/common/kaldi-tool.h"
+#include "bin/standard-output.h"
 
 namespace senone {
 namespace {
@@ -36,9 +37,21 @@ constexpr std::array kCommands = {
     Command{"tune", "find the fastest kernels for a model on this machine", TuneCommand},
 };
 
+void PrintKaldiTools() {
+  constexpr size_t kWidth = 100;
+  fmt::print("\nCommands with the arguments of Kaldi's:\n");
+  std::string line;
+  for (const auto& [name, tool] : KaldiTool::All()) {
+    if (line.size() + name.size() > kWidth) fmt::print("{}\n", std::exchange(line, ""));
+    line.append("  ").append(name);
+  }
+  fmt::print("{}\n", line);
+}
+
 void PrintOverview() {
   fmt::print("Usage: senone COMMAND [ARGUMENT...]\n\nTrains and runs speech models.\n\nCommands:\n");
   for (const Command& command : kCommands) fmt::print("  {:12}{}\n", command.name, command.summary);
+  PrintKaldiTools();
   fmt::print("\n'senone COMMAND --help' describes a command. 'senone --version' prints the version.\n");
 }
 
@@ -64,21 +77,27 @@ void Dispatch(const std::vector<std::string>& arguments, std::string& program) {
   }
 }
 
-/// Output is buffered, so a full disk may show only now.
-void FinishOutput() {
-  if (std::fflush(stdout) != 0) throw Error(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
-  if (std::ferror(stdout) != 0) throw Error("cannot write to standard output");
+/// The tool that the program was called as, through a link, or else that its first argument names. Removes the name.
+const KaldiTool* TakeKaldiTool(std::string_view path, std::vector<std::string>& arguments) {
+  const auto& tools = KaldiTool::All();
+  if (const auto linked = tools.find(path.substr(path.rfind('/') + 1)); linked != tools.end()) return linked->second;
+  const auto named = arguments.empty() ? tools.end() : tools.find(arguments.front());
+  if (named == tools.end()) return nullptr;
+  arguments.erase(arguments.begin());
+  return named->second;
 }
 
 }  // namespace
 }  // namespace senone
 
 int main(int argc, char** argv) {
+  std::vector<std::string> arguments(argv + 1, argv + argc);
+  if (const senone::KaldiTool* tool = senone::TakeKaldiTool(argv[0], arguments)) return tool->Run(arguments);
   std::string program = "senone";
   // The handlers use fprintf because fmt::print throws when standard error is closed.
   try {
-    senone::Dispatch({argv + 1, argv + argc}, program);
-    senone::FinishOutput();
+    senone::Dispatch(arguments, program);
+    senone::FinishStandardOutput();
     return 0;
   } catch (const senone::UsageError& error) {
     std::fprintf(stderr, "%s: error: %s\nTry '%s --help'.\n", program.c_str(), error.what(), program.c_str());

@@ -5,6 +5,13 @@ include(GNUInstallDirs)
 # Keeps the installed program on the OpenMP build of OpenBLAS, whichever build the system prefers.
 set_target_properties(senone PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS senone)
+set(kaldi_dir ${CMAKE_INSTALL_LIBEXECDIR}/senone/kaldi)
+file(RELATIVE_PATH installed_program ${CMAKE_INSTALL_FULL_LIBEXECDIR}/senone/kaldi ${CMAKE_INSTALL_FULL_BINDIR}/senone)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/package/kaldi)
+foreach(tool IN LISTS kaldi_tools)
+  file(CREATE_LINK ${installed_program} ${PROJECT_BINARY_DIR}/package/kaldi/${tool} SYMBOLIC)
+endforeach()
+install(DIRECTORY ${PROJECT_BINARY_DIR}/package/kaldi/ DESTINATION ${kaldi_dir})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/senone)
 install(DIRECTORY egs DESTINATION ${CMAKE_INSTALL_DATADIR}/senone USE_SOURCE_PERMISSIONS PATTERN work EXCLUDE)
 

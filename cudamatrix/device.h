@@ -71,6 +71,8 @@ class Device {
   };
 
   static Device& Cpu();
+  /// Whether the build has CUDA and a driver shows a card, usable or not.
+  static bool HasGpu();
   /// Throws with the reason when the GPU cannot be used. A program uses one GPU.
   static Device& Gpu(int index = 0);
 

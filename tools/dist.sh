@@ -40,6 +40,7 @@ bundle_program() {
 rm -rf "$bundle"
 mkdir -p "$bundle"
 bundle_program "$build/bin/senone" bin
+cp --archive "$build/kaldi" "$bundle"
 for program in "$build"/tests/*-{test,driver}; do bundle_program "$program" tests; done
 tar --create --exclude='egs/*/work' egs LICENSE | tar --extract --directory "$bundle"
 # The copyright files refer to these texts instead of quoting them.

@@ -5,6 +5,8 @@
 
 namespace senone {
 
+bool Device::HasGpu() { return false; }
+
 Device& Device::Gpu(int /*index*/) { throw Error("this build has no GPU support: it was made without nvcc"); }
 
 }  // namespace senone

@@ -167,6 +167,12 @@ class CudaDevice final : public Device {
 
 }  // namespace
 
+bool Device::HasGpu() {
+  int driver = 0;
+  int count = 0;
+  return cudaDriverGetVersion(&driver) == cudaSuccess && driver != 0 && cudaGetDeviceCount(&count) != cudaErrorNoDevice;
+}
+
 Device& Device::Gpu(int index) {
   // Never destroyed: the CUDA runtime may shut down before static objects do.
   static auto* const kDevice = new CudaDevice(index);
