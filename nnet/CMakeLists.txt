@@ -6,7 +6,7 @@ senone_kernels(senone_nnet
   padding.cc
   components/activation.cc components/batch-norm.cc components/dropout.cc components/softmax.cc
   components/pooling.cc components/scaled-sum.cc components/splice.cc components/columns.cc
-  components/broadcast.cc components/cosine.cc
+  components/broadcast.cc components/cosine.cc components/lstm.cc
   losses/cross-entropy.cc losses/ctc.cc losses/loss.cc
   optimizers/optimizer.cc optimizers/semi-orthogonal.cc)
 target_link_libraries(senone_nnet PRIVATE tomlplusplus::tomlplusplus)

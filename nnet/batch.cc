@@ -24,7 +24,8 @@ int64_t RoundUpToBits(int64_t size, int bits) {
 }  // namespace
 
 BatchShape BatchShape::Union(const BatchShape& other) const {
-  return {std::max(rows, other.rows), std::max(utterances, other.utterances), std::max(labels, other.labels)};
+  return {std::max(rows, other.rows), std::max(utterances, other.utterances), std::max(labels, other.labels),
+          std::max(longest, other.longest)};
 }
 
 int64_t RowsInBatch(const Network& network, int64_t frames) {
@@ -37,9 +38,11 @@ BatchShape ShapeOfBatch(const Network& network, std::span<const int64_t> frames,
   for (const int64_t length : frames) rows += RowsInBatch(network, length);
   for (const Labels transcript : labels) most_labels = std::max(most_labels, std::ssize(transcript));
   if (rows > kMaxRows) throw Error(fmt::format("a batch of {} frames is past the limit of {}", rows, kMaxRows));
-  // Spare rows cost arithmetic, so they are kept under 3%. Spare utterances cost only after pooling.
+  // Spare rows cost arithmetic, so they are kept under 3%. Spare utterances cost only after pooling and in recurrences.
+  const bool recurrent = network.IsRecurrent();
   return {RoundUp(RoundUpToBits(rows, 6), network.Alignment()),
-          RoundUpToBits(std::ssize(frames), network.Pools() ? 4 : 1), RoundUpToBits(most_labels, 1)};
+          RoundUpToBits(std::ssize(frames), network.Pools() || recurrent ? 4 : 1), RoundUpToBits(most_labels, 1),
+          recurrent ? RoundUpToBits(std::ranges::max(frames), 5) : 0};
 }
 
 std::vector<UtteranceRange> CutIntoBatches(const Network& network, std::span<const int64_t> frames, int64_t rows) {
@@ -64,7 +67,8 @@ std::vector<UtteranceRange> CutIntoBatches(const Network& network, std::span<con
 BatchIndex::BatchIndex(const Network& network, const Loss* loss, const BatchShape& shape) : shape_(shape) {
   for (const Framing& framing : network.framings()) {
     const int64_t rows = framing.pooled ? shape.utterances : shape.rows / framing.period;
-    sections_.push_back({rows, size_, size_ + 1, size_ + 1 + 2 * shape.utterances});
+    sections_.push_back(
+        {rows, CeilDiv(shape.longest, framing.period), size_, size_ + 1, size_ + 1 + 2 * shape.utterances});
     size_ = sections_.back().utterance_of_row + rows;
   }
   loss_shape_ = {sections_[network.output().framing].rows, shape.utterances, shape.labels, network.output().dim};
@@ -75,7 +79,7 @@ BatchIndex::BatchIndex(const Network& network, const Loss* loss, const BatchShap
 Frames BatchIndex::FramesAt(const int32_t* index, int framing) const {
   const Section& at = sections_[framing];
   return {index + at.utterance_of_row, reinterpret_cast<const RowSpan*>(index + at.spans), shape_.utterances,
-          index + at.count};
+          index + at.count, at.longest};
 }
 
 Batch::Batch(const Network& network, const Loss* loss, Device& device)
@@ -145,14 +149,7 @@ void Batch::WriteFrames(const BatchIndex& layout) {
 
 void Batch::WriteTargets(const BatchIndex& layout, std::span<const Labels> labels) {
   int32_t count = 0;
-  for (const Labels transcript : labels) {
-    for (const int32_t label : transcript) {
-      if (label < 0 || label >= network_.output().dim) {
-        throw Error(fmt::format("label {} is outside the network's {} classes", label, network_.output().dim));
-      }
-      ++count;
-    }
-  }
+  for (const Labels own : labels) count += loss_->CountLabels(own, network_.output().dim);
   index_.data()[layout.label_count()] = std::max(count, 1);
   loss_->EncodeTargets(layout.loss_shape(), labels, output_rows_, index_.data() + layout.targets());
 }
@@ -164,7 +161,7 @@ std::span<float> Batch::Features(size_t utterance) {
 }
 
 void Batch::CopyTo(VectorView<float> features, VectorView<int32_t> index) const {
-  Copy(features_, features.Range(0, features_.size()), CopyMode::kQueued);
+  if (features.data() != nullptr) Copy(features_, features.Range(0, features_.size()), CopyMode::kQueued);
   Copy(index_, index.Range(0, index_.size()), CopyMode::kQueued);
   copied_->Record();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -17,8 +18,10 @@ struct BatchShape {
   int64_t utterances = 0;
   /// The most that one utterance has.
   int64_t labels = 0;
+  /// The most frames that one utterance has, if the network is recurrent.
+  int64_t longest = 0;
 
-  bool operator==(const BatchShape&) const = default;
+  auto operator<=>(const BatchShape&) const = default;
   /// Large enough for both.
   BatchShape Union(const BatchShape& other) const;
 };
@@ -42,9 +45,10 @@ class BatchIndex {
  public:
   BatchIndex(const Network& network, const Loss* loss, const BatchShape& shape);
 
-  /// Offsets of the members of Frames.
+  /// Two sizes, and offsets of the members of Frames.
   struct Section {
     int64_t rows;
+    int64_t longest;
     int64_t count;
     int64_t spans;
     int64_t utterance_of_row;
@@ -81,13 +85,14 @@ class Batch {
   void Arrange(std::span<const int64_t> frames, std::span<const Labels> labels = {});
   /// Where the caller writes an utterance's features, one row straight after another.
   std::span<float> Features(size_t utterance);
+  RowSpan InputRows(size_t utterance) const { return input_rows_[utterance]; }
   /// An utterance's rows in the network's output.
   RowSpan OutputRows(size_t utterance) const { return output_rows_[utterance]; }
   size_t size() const { return output_rows_.size(); }
   const BatchShape& shape() const { return shape_; }
   const Device& device() const { return device_; }
 
-  /// Queues the copy. The targets are large enough for this shape.
+  /// Queues the copy. The targets are large enough for this shape, but `features` may be null to leave them out.
   void CopyTo(VectorView<float> features, VectorView<int32_t> index) const;
 
  private:

@@ -20,6 +20,8 @@ struct TimeContext {
   bool padded = true;
   /// Whether there is instead one output for each utterance, made from all its frames.
   bool pools = false;
+  /// Whether it steps through each utterance. The batch's first row is then padding.
+  bool recurrent = false;
 
   int FramesBefore() const { return left * dilation; }
   int FramesAfter() const { return (width - 1 - left) * dilation; }
@@ -54,6 +56,8 @@ struct Frames {
   int64_t utterances = 0;
   /// The number of rows that are not padding.
   const int32_t* count = nullptr;
+  /// In a recurrent network, no utterance has more rows than this.
+  int64_t longest = 0;
 
   /// All cells of `x`, with zeros written to the padding.
   template <class View>
@@ -86,11 +90,20 @@ struct Pass {
   TensorView output;
   /// The component's own, from Forward until the end of Backward.
   MatrixView<float> saved;
+  /// In an engine with streams, a row for each utterance that lasts from one batch to the next. Otherwise null.
+  MatrixView<float> carried;
 
   ConstTensorView output_gradient;
   std::vector<TensorView> input_gradients;
   /// Add to the input gradient instead of setting it. Only if the traits allow.
   bool accumulate = false;
+};
+
+/// Of a component's input in a batch, padding included.
+struct PassSizes {
+  int64_t rows;
+  int64_t utterances;
+  int64_t longest;
 };
 
 /// What the planner must know of a component.
@@ -121,7 +134,9 @@ class Component {
   virtual TimeContext Context() const { return {}; }
   virtual std::vector<ParameterSpec> ParameterSpecs() const { return {}; }
   /// The rows of Pass::saved, which has InputDim() columns.
-  virtual int64_t SavedRows(int64_t /*utterances*/) const { return 0; }
+  virtual int64_t SavedRows(const PassSizes& /*sizes*/) const { return 0; }
+  /// The columns of Pass::carried.
+  virtual int64_t CarriedDim() const { return 0; }
 
   /// Sets the output.
   virtual void Forward(const Pass& pass) const = 0;

@@ -1,5 +1,7 @@
 #include "nnet/engine.h"
 
+#include <bit>
+
 #include "cudamatrix/error.h"
 #include "cudamatrix/ops/elementwise.h"
 #include "nnet/arena.h"
@@ -17,6 +19,11 @@ Engine::Engine(const Network& network, Parameters& parameters, const Loss* loss,
   options.has_loss = loss != nullptr;
   plan_ = MakePlan(network, options);
   if (training_) parameters.AllocateGradients();
+  for (int node = 0; options.streams > 0 && node < std::ssize(plan_.nodes); ++node) {
+    // A batch's shape rounds its utterances up, to a power of two at most.
+    if (const int64_t dim = plan_.nodes[node].component->CarriedDim(); dim > 0)
+      carried_[node] = CuMatrix<float>(parameters.device(), std::bit_ceil<unsigned>(options.streams), dim);
+  }
 }
 
 TensorView Engine::Describe(const Plan::Buffer& buffer, const BatchIndex& layout) const {
@@ -26,8 +33,11 @@ TensorView Engine::Describe(const Plan::Buffer& buffer, const BatchIndex& layout
   if (buffer.kind == Plan::Buffer::Kind::kLossScratch)
     return describe(ElementType::kFloat, 1, loss_->ScratchSize(layout.loss_shape()));
   if (buffer.kind == Plan::Buffer::Kind::kSaved) {
-    const Component& component = *plan_.nodes[buffer.owner].component;
-    return describe(ElementType::kFloat, component.SavedRows(layout.shape().utterances), component.InputDim());
+    const Node& node = plan_.nodes[buffer.owner];
+    const BatchIndex::Section& input = layout.section(network_.values()[node.inputs[0]].framing);
+    return describe(ElementType::kFloat,
+                    node.component->SavedRows({input.rows, layout.shape().utterances, input.longest}),
+                    node.component->InputDim());
   }
   const Value& value = network_.values()[buffer.owner];
   return describe(parameters_.precision(), layout.section(value.framing).rows, value.dim);
@@ -64,11 +74,19 @@ bool Engine::Reserve(const BatchShape& shape) {
   return true;
 }
 
-void Engine::Load(const Batch& batch) {
+void Engine::Load(const Batch& batch, bool with_features) {
   Reserve(batch.shape());
   layout_ = BatchIndex(network_, loss_, batch.shape());
   const ProfileScope scope(parameters_.device(), "input");
-  batch.CopyTo(features_, index_);
+  batch.CopyTo(with_features ? VectorView<float>(features_) : VectorView<float>(), index_);
+}
+
+MatrixView<float> Engine::Features() const {
+  return {parameters_.device(), features_.data(), layout_.shape().rows, network_.input().dim};
+}
+
+void Engine::ResetStream(int stream) {
+  for (const auto& [node, state] : carried_) SetZero(state.RowRange(stream, 1));
 }
 
 void Engine::Run() {
@@ -103,6 +121,8 @@ Pass Engine::MakePass(const Plan::Step& step) const {
   for (const int buffer : step.inputs) pass.inputs.emplace_back(Matrix(buffer));
   pass.output = Matrix(step.output);
   pass.saved = Matrix(step.saved).As<float>();
+  if (const auto carried = carried_.find(step.node); carried != carried_.end())
+    pass.carried = carried->second.RowRange(0, pass.frames.utterances);
   pass.output_gradient = Matrix(step.output_gradient);
   for (const int buffer : step.input_gradients) pass.input_gradients.push_back(Matrix(buffer));
   pass.accumulate = step.accumulate;
@@ -113,10 +133,7 @@ void Engine::RunStep(const Plan::Step& step) {
   using enum Plan::Step::Kind;
   switch (step.kind) {
     case kLoadInput:
-      return CopyWithoutPadding(
-          FramesOf(0),
-          MatrixView<const float>(parameters_.device(), features_.data(), layout_.shape().rows, network_.input().dim),
-          Matrix(step.output));
+      return CopyWithoutPadding(FramesOf(0), Features(), Matrix(step.output));
     case kForward:
       return plan_.nodes[step.node].component->Forward(MakePass(step));
     case kLoss:
@@ -124,7 +141,7 @@ void Engine::RunStep(const Plan::Step& step) {
                              .frames = FramesOf(network_.output().framing),
                              .logits = Matrix(step.output),
                              .gradient = Matrix(step.output_gradient),
-                             .label_count = index_.data() + layout_.label_count(),
+                             .label_count = LabelCount(),
                              .targets = index_.data() + layout_.targets(),
                              .scratch = Matrix(step.saved).As<float>().data(),
                              .clock = parameters_.clock(),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "cudamatrix/cu-matrix.h"
@@ -19,7 +20,13 @@ class Engine {
   /// Makes room for batches up to this shape. Gives true if that moved the buffers.
   bool Reserve(const BatchShape& shape);
   /// Queues the copy of a batch to the device, making room if need be.
-  void Load(const Batch& batch);
+  void Load(const Batch& batch) { Load(batch, /*with_features=*/true); }
+  /// The same without the features, which the caller then writes to Features().
+  void LoadWithoutFeatures(const Batch& batch) { Load(batch, /*with_features=*/false); }
+  /// The loaded batch's, as Batch::InputRows says.
+  MatrixView<float> Features() const;
+  /// Makes the stream's next utterance start afresh.
+  void ResetStream(int stream);
   /// Queues the plan's steps for the loaded batch. It allocates nothing and never waits, so it can be captured.
   void Run();
 
@@ -28,9 +35,12 @@ class Engine {
   ConstTensorView InputGradient() const { return Matrix(plan_.input_gradient); }
   /// The sums over all runs so far, on the device.
   VectorView<const LossTotals> totals() const { return totals_; }
+  /// The loaded batch's, on the device.
+  const int32_t* LabelCount() const { return index_.data() + layout_.label_count(); }
   int64_t ArenaBytes() const { return arena_.size(); }
 
  private:
+  void Load(const Batch& batch, bool with_features);
   /// Its rows, columns and type, without memory.
   TensorView Describe(const Plan::Buffer& buffer, const BatchIndex& layout) const;
   TensorView Matrix(int buffer) const;
@@ -52,6 +62,8 @@ class Engine {
   CuVector<float> features_;
   CuVector<int32_t> index_;
   CuVector<LossTotals> totals_;
+  /// By node.
+  std::map<int, CuMatrix<float>> carried_;
 };
 
 }  // namespace senone

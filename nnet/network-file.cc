@@ -10,6 +10,7 @@
 #include "nnet/components/columns.h"
 #include "nnet/components/cosine.h"
 #include "nnet/components/dropout.h"
+#include "nnet/components/lstm.h"
 #include "nnet/components/pooling.h"
 #include "nnet/components/scaled-sum.h"
 #include "nnet/components/softmax.h"
@@ -68,6 +69,7 @@ class NetworkBuilder {
     if (type == "softmax" || type == "log-softmax") return Append<Softmax>("", type == "log-softmax");
     if (type == "length-norm") return Append<LengthNorm>("");
     if (type == "cosine") return AddCosine(keys);
+    if (type == "lstm") return AddLstm(keys);
     if (type == "res2") return AddRes2(keys);
     if (type == "squeeze-excitation") return AddSqueezeExcitation(keys);
     if (type == "mean-pooling") return Append<MeanPooling>("");
@@ -76,11 +78,11 @@ class NetworkBuilder {
     if (type == "slice") return AddSlice(keys);
     if (type == "concat") return AddConcatenation(keys);
     if (type == "sum") return AddSkip(Named(keys.Text("with")), keys.Number("scale", 1.0F, -100.0F, 100.0F));
-    throw Error(
-        fmt::format("unknown type '{}'; the types are affine, tdnn, tdnnf, res2, squeeze-excitation, cosine, relu, "
-                    "sigmoid, tanh, batch-norm, length-norm, dropout, softmax, log-softmax, mean-pooling, "
-                    "statistics-pooling, attentive-pooling, slice, concat and sum",
-                    type));
+    throw Error(fmt::format(
+        "unknown type '{}'; the types are affine, tdnn, tdnnf, lstm, res2, squeeze-excitation, cosine, relu, "
+        "sigmoid, tanh, batch-norm, length-norm, dropout, softmax, log-softmax, mean-pooling, "
+        "statistics-pooling, attentive-pooling, slice, concat and sum",
+        type));
   }
 
   static TimeContext ReadSpacing(LayerKeys& keys) {
@@ -131,6 +133,21 @@ class NetworkBuilder {
     AppendNeurons(".expand", dim, Nonlinearity::kRelu, context);
     Append<BatchNorm>("");
     AddDropoutAndSkip(input, dim == DimOf(input) ? kKaldiBypassScale : 0, keys);
+  }
+
+  void AddLstm(LayerKeys& keys) {
+    const int input = current_;
+    const int cells = keys.Number("cells", std::nullopt, 1, kMaxDim / 4);
+    const int dim = keys.Number("dim", cells, 1, kMaxDim);
+    const auto add_direction = [&](const std::string& part, bool reversed) {
+      current_ = input;
+      AppendNeurons(part, int64_t{4} * cells, Nonlinearity::kIdentity);
+      const LstmOptions options{.cell_dim = cells, .output_dim = dim, .reversed = reversed};
+      return current_ = network_.Add(NodeName(part), std::make_shared<Lstm>(options), {current_});
+    };
+    const int forward = add_direction(".forward", false);
+    if (keys.Flag("bidirectional", false)) Concatenate({forward, add_direction(".backward", true)});
+    AddDropoutAndSkip(input, 0, keys);
   }
 
   void AddCosine(LayerKeys& keys) {

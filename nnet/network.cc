@@ -73,13 +73,14 @@ int Network::CommonFraming(std::span<const int> inputs) const {
 
 int Network::FramingAfter(int parent, const TimeContext& context) {
   const Framing before = framings_[parent];
-  if (before.pooled && (context.pools || context.width > 1 || context.subsample > 1)) {
+  if (before.pooled && (context.pools || context.recurrent || context.width > 1 || context.subsample > 1)) {
     throw Error("it works across frames, but pooling has left one for each utterance");
   }
   const int64_t reach = int64_t{std::max(context.FramesBefore(), context.FramesAfter())} * before.period;
   const int period = before.period * context.subsample;
   if (reach > kMaxReach) throw Error(fmt::format("it looks {} input frames away; the limit is {}", reach, kMaxReach));
-  reach_ = std::max(reach_, reach);
+  reach_ = std::max({reach_, reach, int64_t{context.recurrent ? period : 0}});
+  recurrent_ |= context.recurrent;
   if (context.padded) padded_reach_ = std::max(padded_reach_, reach);
   alignment_ = std::lcm(alignment_, period);
   if (alignment_ > kMaxPeriod)

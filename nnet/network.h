@@ -69,6 +69,7 @@ class Network {
   const Value& output() const { return values_.back(); }
 
   int64_t NumWeights() const;
+  bool IsRecurrent() const { return recurrent_; }
   bool IsPooled(int value) const { return framings_[values_[value].framing].pooled; }
   bool Pools() const { return framings_[output().framing].pooled; }
   /// The rows of an utterance in every framing, from its rows in the input.
@@ -98,6 +99,7 @@ class Network {
   int64_t alignment_ = 1;
   int64_t padded_reach_ = 0;
   int64_t reach_ = 0;
+  bool recurrent_ = false;
 };
 
 }  // namespace senone

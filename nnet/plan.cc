@@ -79,7 +79,7 @@ class Planner {
     Step step{.kind = Step::Kind::kForward, .node = index};
     for (const int input : node.inputs) step.inputs.push_back(values_[input].buffer);
     if (traits.is_product) ClearPadding(step.inputs[0], node.inputs[0]);
-    if (node.component->SavedRows(1) > 0) step.saved = saved_[index] = NewBuffer(Buffer::Kind::kSaved, index);
+    if (node.component->SavedRows({1, 1, 1}) > 0) step.saved = saved_[index] = NewBuffer(Buffer::Kind::kSaved, index);
 
     const ValueState& first = values_[node.inputs[0]];
     const bool overwrite = traits.works_in_place && first.last_reader == index && !first.read_by_backward;

@@ -15,6 +15,8 @@ struct PlanOptions {
   bool fuse = true;
   /// Whether the backward pass goes all the way to the input.
   bool input_gradient = false;
+  /// If not 0, each batch has this many utterances, and each goes on from the one in its place in the batch before.
+  int streams = 0;
 };
 
 /// The steps that run a network, and the buffers that they work on, for batches of any size.

@@ -11,9 +11,14 @@ constexpr int64_t kStepsPerConstraint = 4;
 }  // namespace
 
 Trainer::Trainer(const Network& network, Parameters& parameters, const Loss& loss, const OptimizerOptions& options)
+    : Trainer(network, parameters, loss, {.training = true},
+              [optimizer = std::make_shared<Optimizer>(parameters, options)](const Engine&) { optimizer->Update(); }) {}
+
+Trainer::Trainer(const Network& network, Parameters& parameters, const Loss& loss, const PlanOptions& plan,
+                 Update update)
     : device_(parameters.device()),
-      engine_(network, parameters, &loss, {.training = true}),
-      optimizer_(parameters, options),
+      engine_(network, parameters, &loss, plan),
+      update_(std::move(update)),
       constraint_(parameters),
       constrain_(device_,
                  [this] {
@@ -35,14 +40,21 @@ void Trainer::Load(const Batch& batch) {
   loaded_ = batch.shape();
 }
 
+MatrixView<float> Trainer::LoadWithoutFeatures(const Batch& batch) {
+  Reserve(batch.shape());
+  engine_.LoadWithoutFeatures(batch);
+  loaded_ = batch.shape();
+  return engine_.Features();
+}
+
 void Trainer::Step() {
   const auto step = [this] {
     engine_.Run();
     const ProfileScope scope(device_, "optimiser");
-    optimizer_.Update();
+    if (update_) update_(engine_);
   };
-  step_by_shape_.try_emplace({loaded_.rows, loaded_.utterances, loaded_.labels}, device_, step).first->second.Run();
-  if (++steps_ % kStepsPerConstraint == 0 && !constraint_.Empty()) constrain_.Run();
+  step_by_shape_.try_emplace(loaded_, device_, step).first->second.Run();
+  if (++steps_ % kStepsPerConstraint == 0 && update_ && !constraint_.Empty()) constrain_.Run();
 }
 
 LossTotals Trainer::Totals() const { return CopyToHost(engine_.totals()).front(); }

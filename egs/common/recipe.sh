@@ -67,7 +67,15 @@ get_corpus() {
 # Functions keep the program's own path and checksum out of a stage's record: rebuilding it does not retrain.
 run_train() { "$senone" train "$@"; }
 run_transcribe() { "$senone" transcribe "$@" >"$work/test.hyp"; }
-run_verify() { "$senone" verify "$@" >"$work/test.scores"; }
+run_verify() {
+  local train=$work/data/train test=$work/data/test out=$work/verify
+  mkdir -p "$out"
+  "$senone" embed "$work/model" "$train" "ark:$out/train.ark" "$@"
+  "$senone" embed "$work/model" "$test" "ark:$out/test.ark" "$@"
+  "$senone" plda "ark:$out/train.ark" "$train/utt2spk" "$out/plda" "$@"
+  "$senone" verify "ark:$out/test.ark" "$test/trials" "$@" >"$out/cosine.scores"
+  "$senone" verify "ark:$out/test.ark" "$test/trials" --plda "$out/plda" "$@" >"$out/plda.scores"
+}
 
 # user_gave --NAME: whether that option follows "--" on the command line.
 user_gave() {
@@ -105,8 +113,11 @@ score() {
 
 # Stages 4 and 5 for a speaker model.
 verify_and_score() {
-  local test=$work/data/test
-  stage 4 "verify" "$work/test.scores" run_verify "$work/model" "$test" "$test/trials" --device "$device"
+  local kind result
+  stage 4 "verify" "$work/verify" run_verify --device "$device"
   echo "== Stage 5, score" >&2
-  "$senone" eer "$test/trials" "$work/test.scores"
+  for kind in cosine plda; do
+    result=$("$senone" eer "$work/data/test/trials" "$work/verify/$kind.scores" --det "$work/verify/$kind.svg")
+    echo "$result ($kind)"
+  done
 }

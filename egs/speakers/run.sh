@@ -4,7 +4,7 @@
 
 source "$(dirname "$0")/../common/recipe.sh"
 
-# Chosen on a quarter of the training speakers (data/fit and data/dev). The final run learns from all of them.
+# The defaults and PLDA were chosen on a quarter of the training speakers (data/dev). This run learns from all of them.
 train_options=(--task speaker --valid-share 0)
 
 get_corpus download https://www.openslr.org/resources/101/speechocean762.tar.gz

@@ -117,7 +117,7 @@ std::vector<ParameterSpec> BatchNorm::ParameterSpecs() const {
           {.name = "variance", .cols = InputDim(), .centre = 1, .trained = false}};
 }
 
-int64_t BatchNorm::SavedRows(int64_t /*utterances*/) const { return kSavedRows; }
+int64_t BatchNorm::SavedRows(const PassSizes& /*sizes*/) const { return kSavedRows; }
 
 void BatchNorm::Forward(const Pass& pass) const {
   const Operands o(pass, neighbours_);

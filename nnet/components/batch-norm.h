@@ -29,7 +29,7 @@ class BatchNorm final : public SameDimComponent {
     return {.backward_reads_inputs = 1, .works_in_place = true, .clears_padding = true};
   }
   std::vector<ParameterSpec> ParameterSpecs() const override;
-  int64_t SavedRows(int64_t utterances) const override;
+  int64_t SavedRows(const PassSizes& sizes) const override;
   void Forward(const Pass& pass) const override;
   void Backward(const Pass& pass) const override;
 

@@ -23,7 +23,7 @@ class UnitLinear final : public Component {
   int64_t OutputDim() const override { return output_dim_; }
   Traits GetTraits() const override { return {.backward_reads_inputs = 1, .is_product = true, .accumulates = true}; }
   std::vector<ParameterSpec> ParameterSpecs() const override;
-  int64_t SavedRows(int64_t /*utterances*/) const override { return output_dim_; }
+  int64_t SavedRows(const PassSizes& /*sizes*/) const override { return output_dim_; }
   void Forward(const Pass& pass) const override;
   void Backward(const Pass& pass) const override;
 

@@ -145,7 +145,7 @@ void MeanPooling::Backward(const Pass& pass) const {
   });
 }
 
-int64_t StatisticsPooling::SavedRows(int64_t utterances) const { return kSavedBlocks * utterances; }
+int64_t StatisticsPooling::SavedRows(const PassSizes& sizes) const { return kSavedBlocks * sizes.utterances; }
 
 void StatisticsPooling::Forward(const Pass& pass) const {
   const ConstTensorView x = pass.inputs[0];

@@ -26,7 +26,7 @@ class StatisticsPooling : public Component {
   int64_t OutputDim() const final { return 2 * input_dim_; }
   Traits GetTraits() const override { return {.backward_reads_inputs = 1, .accumulates = true}; }
   TimeContext Context() const final { return {.pools = true}; }
-  int64_t SavedRows(int64_t utterances) const final;
+  int64_t SavedRows(const PassSizes& sizes) const final;
   void Forward(const Pass& pass) const override;
   void Backward(const Pass& pass) const override;
 

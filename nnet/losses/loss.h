@@ -46,6 +46,8 @@ class Loss {
  public:
   virtual ~Loss() = default;
 
+  /// Of one utterance. Throws if one is not a class.
+  virtual int32_t CountLabels(Labels labels, int64_t classes) const;
   virtual int64_t TargetSize(const LossShape& shape) const = 0;
   virtual int64_t ScratchSize(const LossShape& shape) const = 0;
   /// On the host, packs each utterance's labels, which are known to be classes, for Compute. Throws if they do not

@@ -35,7 +35,7 @@ printf '%s\r\n' '1 id10270/a_B/00001.wav id10270/a_B/00001.wav' '0 id10270/a_B/0
   >"$corpus/voxceleb1/veri_test2.txt"
 
 "$egs/voxceleb/run.sh" --work work --corpus "$corpus" --device cpu -- --model ecapa-small --epochs 2 >result
-expect_lines result '%EER 0.00 minDCF 0.000'
+expect_lines result '%EER 0.00 minDCF 0.000 (cosine)' '%EER 0.00 minDCF 0.000 (plda)'
 cut -d ' ' -f 1,2 work/data/train/spk2utt >first
 expect_lines first 'id00012 id00012--c9-00001' 'id10001 id10001--c9-00001' 'id10002 id10002--c9-00001'
 [[ $(grep -c ffmpeg work/data/train/wav.scp) == 2 ]] || fail 'only the two unconverted recordings need ffmpeg'

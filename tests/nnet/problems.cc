@@ -39,6 +39,9 @@ constexpr std::array kFrameNetworks{
        {type="sum", with="a"})",
     R"({type="slice", first=1, dim=2, name="a"}, {type="slice", first=2, input="input", name="b"},
        {type="tdnn", width=3, padding="none", input="input"}, {type="concat", with=["a", "b", "a"]}, {type="affine"})",
+    R"({type="lstm", cells=8}, {type="affine"})",
+    R"({type="tdnn", width=3, subsample=2, padding="none"}, {type="lstm", cells=3, dim=4, bidirectional=true},
+       {type="tdnn", width=2})",
     R"({type="affine", dim=24}, {type="res2", groups=3, dilation=2}, {type="affine"})",
     R"({type="affine", name="a"}, {type="squeeze-excitation", bottleneck=3}, {type="sum", with="a"})",
     R"({type="mean-pooling", name="a"}, {type="tanh", input="input"}, {type="sum", with="a", scale=-0.7})",
@@ -149,6 +152,8 @@ std::vector<Problem> LargeProblems() {
   constexpr const char* kAttentive = R"({type="tdnn", dim=136, width=3, activation="tanh"}, {type="res2", groups=2},
       {type="squeeze-excitation", bottleneck=16}, {type="attentive-pooling", bottleneck=16}, {type="cosine"})";
   return {{kAttentive, 24, 301, {1500, 41, 517}, false, kMargin},
+          {R"({type="lstm", cells=136, dim=40, bidirectional=true}, {type="affine"})", 24, 10,
+           std::vector<int64_t>(33, 35)},
           {kRecogniser, 40, 301, {900, 33, 1201}, true},
           {kEmbedder, 24, 10, {300, 41, 517}},
           {kClassifier, 7, 2051, {40, 3}}};
