@@ -12,7 +12,7 @@ target_link_libraries(senone_cudamatrix PRIVATE Senone::OpenBLAS)
 
 find_path(LAPACK_INCLUDE_DIR lapack.h REQUIRED)  # Only the declarations: OpenBLAS holds the routines.
 target_include_directories(senone_cudamatrix SYSTEM PRIVATE ${LAPACK_INCLUDE_DIR})
-target_sources(senone_cudamatrix PRIVATE cpu/lapack-solver.cc io/kaldi-read.cc io/kaldi-write.cc
+target_sources(senone_cudamatrix PRIVATE cpu/lapack-solver.cc io/kaldi-compressed.cc io/kaldi-read.cc io/kaldi-write.cc
   packed/cu-packed-matrix.cc packed/factorizations.cc packed/operand-checks.cc packed/scratch.cc)
 senone_kernels(senone_cudamatrix packed/covariance.cc packed/packed-copy.cc packed/packed-ops.cc
   packed/packed-products.cc)

@@ -1,44 +1,41 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
-#include <vector>
+#include <iosfwd>
+#include <string_view>
 
-namespace senone::detail {
+#include "cudamatrix/io/kaldi-io.h"
 
-/// What follows the token of each of Kaldi's compressed matrices, and the meaning of the codes after it.
-struct CompressedHeader {
-  float least;
-  float range;
-  int32_t rows;
-  int32_t cols;
+// Kaldi's three compressed forms of a matrix.
 
-  /// "CM2" and "CM3": the codes, by rows, divide the range evenly.
-  template <class T, class Code>
-  std::vector<T> ExpandEvenly(const std::vector<Code>& codes) const {
-    const float step = range / std::numeric_limits<Code>::max();
-    std::vector<T> values(codes.size());
-    for (size_t i = 0; i < codes.size(); ++i) values[i] = least + step * codes[i];
-    return values;
-  }
+namespace senone {
 
-  /// "CM": the codes go by columns. Codes 0, 64, 192 and 255 stand for a column's least value, its lower and upper
-  /// quartiles and its greatest value.
-  template <class T>
-  std::vector<T> ExpandByQuartiles(const std::vector<uint16_t>& quartiles, const std::vector<uint8_t>& codes) const {
-    const std::vector<float> all_knots = ExpandEvenly<float>(quartiles);
-    std::vector<T> values(codes.size());
-    for (int64_t col = 0; col < cols; ++col) {
-      const float* knots = &all_knots[4 * col];
-      for (int64_t row = 0; row < rows; ++row) {
-        const int code = codes[col * rows + row];
-        const int piece = int{code > 64} + int{code > 192};
-        const float share = piece == 0 ? code / 64.0F : (piece == 1 ? (code - 64) / 128.0F : (code - 192) / 63.0F);
-        values[row * cols + col] = knots[piece] + (knots[piece + 1] - knots[piece]) * share;
-      }
-    }
-    return values;
-  }
+/// With the numbers of Kaldi's --compression-method.
+enum class CompressionMethod : uint8_t {
+  kAutomatic = 1,  ///< By quartiles above 8 rows, and else two bytes.
+  kByQuartiles,    ///< A byte, on a scale for each column that is finest between its quartiles.
+  kTwoBytes,
+  kTwoByteIntegers,  ///< From -32768 to 32767.
+  kOneByte,
+  kOneByteIntegers,  ///< From 0 to 255.
+  kOneByteZeroToOne,
 };
 
-}  // namespace senone::detail
+/// A matrix that is compressed as it is written.
+struct Compressed {
+  const HostMatrix<float>& matrix;
+  CompressionMethod method = CompressionMethod::kAutomatic;
+};
+
+/// The text form holds the values that the codes stand for. Throws if a value is not finite.
+void Write(std::ostream& out, KaldiForm form, const Compressed& x);
+
+namespace detail {
+
+inline bool IsCompressedToken(std::string_view token) { return token == "CM" || token == "CM2" || token == "CM3"; }
+
+/// Reads what follows the token and its space.
+HostMatrix<float> ReadCompressed(std::streambuf& in, std::string_view token);
+
+}  // namespace detail
+}  // namespace senone

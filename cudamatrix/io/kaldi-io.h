@@ -3,6 +3,8 @@
 #include <concepts>
 #include <cstdint>
 #include <iosfwd>
+#include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "cudamatrix/cu-matrix.h"
@@ -60,9 +62,10 @@ void Write(std::ostream& out, KaldiForm form, const HostMatrix<T>& x) {
   Write(out, form, MatrixView(Device::Cpu(), x.values.data(), x.rows, x.cols));
 }
 
-/// Writes the text form.
+/// Writes the text form. Numbers and strings, which tables can also hold, keep their own operators.
 template <class Object>
-  requires requires(std::ostream& out, const Object& x) { Write(out, KaldiForm::kText, x); }
+  requires std::is_class_v<Object> && (!std::is_convertible_v<Object, std::string_view>) &&
+           requires(std::ostream& out, const Object& x) { Write(out, KaldiForm::kText, x); }
 std::ostream& operator<<(std::ostream& out, const Object& x) {
   Write(out, KaldiForm::kText, x);
   return out;

@@ -62,7 +62,7 @@ class ObjectReader {
   void ReadBinary() {
     std::string_view token = ReadWord();
     if (token.starts_with(detail::kBinaryMark)) token.remove_prefix(detail::kBinaryMark.size());
-    const bool compressed = object_ == kMatrix && (token == "CM" || token == "CM2" || token == "CM3");
+    const bool compressed = object_ == kMatrix && detail::IsCompressedToken(token);
     const std::string for_float = BinaryToken(object_, ElementType::kFloat);
     const std::string for_double = BinaryToken(object_, ElementType::kDouble);
     if (!compressed && token != for_float && token != for_double) {
@@ -73,56 +73,32 @@ class ObjectReader {
     result_.rows = object_ == kVector ? 1 : ReadSize();
     result_.cols = object_ == kPacked ? result_.rows : ReadSize();
     const int64_t count = object_ == kPacked ? PackedSize(result_.rows) : result_.rows * result_.cols;
-    result_.values = token == for_float ? ReadValues<float, T>(count) : ReadValues<double, T>(count);
+    result_.values = token == for_float ? ReadValues<float>(count) : ReadValues<double>(count);
   }
 
   void ReadCompressed(std::string_view token) {
-    detail::CompressedHeader header{};
-    if (in_.sgetn(reinterpret_cast<char*>(&header), sizeof header) != sizeof header) {
-      throw Error("the input ends in the header");
-    }
-    if (header.rows < 0 || header.cols < 0) throw Error(fmt::format("its size is {}x{}", header.rows, header.cols));
-    result_.rows = header.rows;
-    result_.cols = header.cols;
-    const int64_t count = result_.rows * result_.cols;
-    if (token == "CM2") {
-      result_.values = header.ExpandEvenly<T>(ReadValues<uint16_t>(count));
-    } else if (token == "CM3") {
-      result_.values = header.ExpandEvenly<T>(ReadValues<uint8_t>(count));
-    } else if (count > 0) {
-      const std::vector<uint16_t> quartiles = ReadValues<uint16_t>(4 * result_.cols);
-      result_.values = header.ExpandByQuartiles<T>(quartiles, ReadValues<uint8_t>(count));
-    } else if (in_.sgetc() == '\0') {
-      ReadValues<int32_t>(1);  // Kaldi writes four zero bytes too many after an empty one.
-    }
+    HostMatrix<float> x = detail::ReadCompressed(in_, token);
+    result_ = {x.rows, x.cols, Converted(std::move(x.values))};
   }
 
   int64_t ReadSize() {
     int32_t size = 0;
     const int width = in_.sbumpc();
     if (width != kEnd && width != sizeof size) throw Error(fmt::format("a size has {} bytes, not 4", width));
-    if (in_.sgetn(reinterpret_cast<char*>(&size), sizeof size) != sizeof size) throw Error("the input ends in a size");
+    const std::streamsize got = in_.sgetn(reinterpret_cast<char*>(&size), sizeof size);
+    if (got != sizeof size) throw Error(fmt::format("the input ends in a size, after {} of its 4 bytes", got));
     if (size < 0) throw Error(fmt::format("a size is {}", size));
     return size;
   }
 
-  /// Memory grows with the values that arrive, because a damaged header may promise any number.
-  template <class Stored, class Value = Stored>
-  std::vector<Value> ReadValues(int64_t count) {
-    constexpr int64_t kChunk = 1 << 16;
-    constexpr int64_t kTrusted = 1 << 22;
-    constexpr auto kBytes = static_cast<int64_t>(sizeof(Stored));
-    std::vector<Stored> values;
-    values.reserve(std::min(count, kTrusted));
-    for (int64_t done = 0; done < count; done += kChunk) {
-      const int64_t wanted = std::min(count - done, kChunk);
-      values.resize(done + wanted);
-      const int64_t got = in_.sgetn(reinterpret_cast<char*>(values.data() + done), wanted * kBytes) / kBytes;
-      if (got == wanted) continue;
-      throw Error(fmt::format("the input ends after {} of the {} values of {}", done + got, count,
-                              ShapeText(result_.rows, result_.cols)));
-    }
-    if constexpr (std::is_same_v<Stored, Value>)
+  template <class Stored>
+  std::vector<T> ReadValues(int64_t count) {
+    return Converted(detail::ReadValues<Stored>(in_, count, result_.rows, result_.cols));
+  }
+
+  template <class Stored>
+  static std::vector<T> Converted(std::vector<Stored> values) {
+    if constexpr (std::is_same_v<Stored, T>)
       return values;
     else
       return {values.begin(), values.end()};

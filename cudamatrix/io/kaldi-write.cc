@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <iterator>
-#include <limits>
 #include <ostream>
 
 #include "cudamatrix/error.h"
@@ -29,6 +28,11 @@ class HostRows {
 
   int64_t rows() const { return packed_ ? TriangleCellAt(values_.cols()).row : values_.rows(); }
   int64_t cols() const { return values_.cols(); }
+  /// Empty if there are gaps between the rows.
+  std::span<const T> Whole() const {
+    const bool dense = values_.rows() == 1 || values_.stride() == cols();
+    return {values_.data(), static_cast<size_t>(dense ? values_.rows() * cols() : 0)};
+  }
   std::span<const T> operator[](int64_t row) const {
     if (packed_) return {values_.data() + PackedSize(row), static_cast<size_t>(row + 1)};
     return {values_.data() + row * values_.stride(), static_cast<size_t>(cols())};
@@ -45,10 +49,7 @@ void WriteBytes(std::ostream& out, std::string_view bytes) {
 }
 
 std::string BinarySize(int64_t size) {
-  if (size > std::numeric_limits<int32_t>::max()) {
-    throw Error(fmt::format("Write: Kaldi's binary form cannot hold a side of {}", size));
-  }
-  const auto narrow = static_cast<int32_t>(size);
+  const int32_t narrow = NarrowSide(size);
   return char{sizeof narrow} + std::string(reinterpret_cast<const char*>(&narrow), sizeof narrow);
 }
 
@@ -58,9 +59,8 @@ void WriteBinary(std::ostream& out, bool with_mark, KaldiObject object, const Ho
   if (object != kVector) header += BinarySize(x.rows());
   if (object != kPacked) header += BinarySize(x.cols());
   WriteBytes(out, header);
-  for (int64_t row = 0; row < x.rows(); ++row) {
-    WriteBytes(out, {reinterpret_cast<const char*>(x[row].data()), x[row].size_bytes()});
-  }
+  if (!x.Whole().empty()) return WriteValues(out, x.Whole());
+  for (int64_t row = 0; row < x.rows(); ++row) WriteValues(out, x[row]);
 }
 
 template <class T>

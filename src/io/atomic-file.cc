@@ -41,7 +41,9 @@ std::filesystem::path FileToReplace(const std::filesystem::path& path) {
 
 }  // namespace
 
-void WriteFileAtomically(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write) {
+void WriteFileAtomically(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write,
+                         Durability durability) {
+  const bool synced = durability == Durability::kSynced;
   const std::filesystem::path target = FileToReplace(path);
   // Beside the target, because a rename is atomic only within one file system.
   const std::string temporary = fmt::format("{}.{:08x}.tmp", target.string(), std::random_device()());
@@ -54,14 +56,14 @@ void WriteFileAtomically(const std::filesystem::path& path, const std::function<
     write(stream);
     stream.close();
     check(stream.good());
-    check(Sync(temporary));
+    check(!synced || Sync(temporary));
     check(std::rename(temporary.c_str(), target.c_str()) == 0);
   } catch (...) {
     std::remove(temporary.c_str());
     throw;
   }
   // Makes the rename durable. Some network file systems refuse, and the file is whole either way.
-  Sync(target.parent_path() / ".");
+  if (synced) Sync(target.parent_path() / ".");
 }
 
 }  // namespace senone

@@ -19,6 +19,8 @@ using enum ExtendedName::Kind;
 
 constexpr size_t kFirstRead = 4096;
 constexpr size_t kLargestRead = size_t{256} << 10U;
+/// From here on, a call to the system costs less than a copy through the buffer.
+constexpr std::streamsize kLeastDirectRead = 16384;
 
 }  // namespace
 
@@ -59,26 +61,60 @@ bool ExtendedInput::MoveTo(const ExtendedName& name) {
   return true;
 }
 
-void ExtendedInput::Finish() {
-  while (kind_ == kCommand && underflow() != traits_type::eof()) {
+std::string_view ExtendedInput::Peek(size_t count) {
+  while (std::cmp_less(egptr() - gptr(), count) && Fill()) {
   }
+  return std::string_view(gptr(), egptr()).substr(0, count);
+}
+
+void ExtendedInput::Finish() {
+  if (kind_ != kCommand) return;
+  do {
+    setg(nullptr, nullptr, nullptr);
+  } while (Fill());
 }
 
 std::streambuf::int_type ExtendedInput::underflow() {
-  if (descriptor_ < 0) return traits_type::eof();
-  buffer_.resize(std::max(buffer_.size(), read_size_));
+  return Fill() ? traits_type::to_int_type(*gptr()) : traits_type::eof();
+}
+
+std::streamsize ExtendedInput::xsgetn(char* to, std::streamsize count) {
+  const std::streamsize buffered = egptr() - gptr();
+  if (count - buffered < kLeastDirectRead) return std::streambuf::xsgetn(to, count);
+  std::copy(gptr(), egptr(), to);
   setg(nullptr, nullptr, nullptr);
-  const ssize_t count = TEMP_FAILURE_RETRY(read(descriptor_, buffer_.data(), read_size_));
-  if (count < 0) throw Error(fmt::format("{}: cannot read: {}", name_, std::strerror(errno)));
-  setg(buffer_.data(), buffer_.data(), buffer_.data() + count);
-  end_position_ += count;
+  read_size_ = kFirstRead;
+  std::streamsize done = buffered;
+  while (done < count) {
+    const size_t got = ReadSome(to + done, count - done);
+    if (got == 0) break;
+    done += static_cast<std::streamsize>(got);
+  }
+  return done;
+}
+
+bool ExtendedInput::Fill() {
+  const size_t kept = egptr() - gptr();
+  if (kept > 0) std::memmove(buffer_.data(), gptr(), kept);
+  buffer_.resize(std::max(buffer_.size(), kept + read_size_));
+  char* const start = buffer_.data();
+  setg(start, start, start + kept);
+  const size_t got = ReadSome(start + kept, read_size_);
+  setg(start, start, start + kept + got);
   read_size_ = std::min(2 * read_size_, kLargestRead);
-  if (count > 0) return traits_type::to_int_type(buffer_.front());
-  if (pipe_) {
+  return got > 0;
+}
+
+size_t ExtendedInput::ReadSome(char* to, size_t count) {
+  if (descriptor_ < 0) return 0;
+  const ssize_t got = TEMP_FAILURE_RETRY(read(descriptor_, to, count));
+  if (got < 0) throw Error(fmt::format("{}: cannot read: {}", name_, std::strerror(errno)));
+  end_position_ += got;
+  if (got == 0 && pipe_) {
     descriptor_ = -1;
     pipe_->Finish();
   }
-  return traits_type::eof();
+  return got;
 }
 
 NamedBytes ReadExtended(std::string_view name) {

@@ -28,6 +28,8 @@ class ExtendedInput : private std::streambuf {
   /// Of a plain file, and otherwise 0.
   int64_t Size() const;
 
+  /// The next `count` bytes, or all that are left, without passing over them.
+  std::string_view Peek(size_t count);
   /// Goes to `name` if that is a place in the file that is open.
   bool MoveTo(const ExtendedName& name);
   /// Lets a command run to its end, so that its failure is noticed.
@@ -35,6 +37,11 @@ class ExtendedInput : private std::streambuf {
 
  private:
   int_type underflow() override;
+  std::streamsize xsgetn(char* to, std::streamsize count) override;
+  /// Adds to the bytes in the buffer. False at the end.
+  bool Fill();
+  /// One call to the system. 0 at the end.
+  size_t ReadSome(char* to, size_t count);
 
   ExtendedName::Kind kind_;
   std::string name_;

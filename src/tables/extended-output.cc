@@ -40,10 +40,10 @@ void WriteAndFlush(std::string_view name, std::ostream& stream, const Writer& wr
   if (!stream.flush()) throw Error(fmt::format("{}: cannot write: {}", name, std::strerror(errno)));
 }
 
-void WriteToFile(const std::string& path, const Writer& write) {
+void WriteToFile(const std::string& path, const Writer& write, Durability durability) {
   std::error_code absent;
   if (!std::filesystem::is_other(path, absent)) {
-    return WriteFileAtomically(path, [&](std::ostream& file) { WriteAndFlush(path, file, write); });
+    return WriteFileAtomically(path, [&](std::ostream& file) { WriteAndFlush(path, file, write); }, durability);
   }
   // A device or a named pipe cannot be replaced.
   const BrokenPipeGuard guard;
@@ -67,12 +67,12 @@ void WriteToCommand(const std::string& command, const Writer& write) {
 
 }  // namespace
 
-void WriteExtended(std::string_view name, const Writer& write) {
+void WriteExtended(std::string_view name, const Writer& write, Durability durability) {
   const ExtendedName output = ExtendedName::ForWriting(name);
   if (output.kind == ExtendedName::Kind::kCommand) return WriteToCommand(output.target, write);
   // Replacing the file behind this name would lose whatever else the shell sends there.
   if (output.kind == ExtendedName::Kind::kFile && output.target != "/dev/stdout")
-    return WriteToFile(output.target, write);
+    return WriteToFile(output.target, write, durability);
   __gnu_cxx::stdio_sync_filebuf<char> buffer(stdout);
   std::ostream stream(&buffer);
   WriteAndFlush("standard output", stream, write);

@@ -38,7 +38,7 @@ std::string_view TakeRange(std::string_view& location) {
   return std::exchange(location, location.substr(0, open)).substr(open);
 }
 
-void KeepRange(std::string_view range, HostMatrix<float>& x) {
+HostMatrix<float> CopyRange(std::string_view range, const HostMatrix<float>& x) {
   const std::string_view sides = range.substr(1, range.size() - 2);
   const size_t comma = sides.find(',');
   const auto rows = ParseInterval(sides.substr(0, comma), x.rows, kMostOvershootRows);
@@ -53,13 +53,11 @@ void KeepRange(std::string_view range, HostMatrix<float>& x) {
     const auto start = x.values.begin() + row * x.cols;
     part.values.insert(part.values.end(), start + cols->begin, start + cols->end);
   }
-  x = std::move(part);
+  return part;
 }
 
-void KeepRange(std::string_view range, std::vector<float>& x) {
-  HostMatrix<float> column{std::ssize(x), 1, std::move(x)};
-  KeepRange(range, column);
-  x = std::move(column.values);
+std::vector<float> CopyRange(std::string_view range, const std::vector<float>& x) {
+  return CopyRange(range, HostMatrix<float>{std::ssize(x), 1, x}).values;
 }
 
 }  // namespace senone

@@ -12,9 +12,9 @@ namespace senone {
 /// Removes the range from the end of `location` and returns it, with its brackets. Empty if there is none.
 std::string_view TakeRange(std::string_view& location);
 
-/// Cuts `x` down to `range`. Its last row may be up to 3 too far, as times that were rounded to frames make it.
-void KeepRange(std::string_view range, HostMatrix<float>& x);
+/// The last row may be up to 3 too far, as times that were rounded to frames make it.
+HostMatrix<float> CopyRange(std::string_view range, const HostMatrix<float>& x);
 /// A vector's values count as rows.
-void KeepRange(std::string_view range, std::vector<float>& x);
+std::vector<float> CopyRange(std::string_view range, const std::vector<float>& x);
 
 }  // namespace senone

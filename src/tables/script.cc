@@ -1,22 +1,61 @@
 #include "src/tables/script.h"
 
+#include <algorithm>
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "cudamatrix/error.h"
+#include "src/io/text.h"
 #include "src/tables/extended-input.h"
+#include "src/tables/htk-names.h"
+#include "src/tables/range.h"
 
 namespace senone {
+namespace {
 
-TextTable ReadScript(std::string_view name) {
+Script::Entry HtkEntry(std::string_view line, int64_t number) {
+  std::string range(TakeRange(line));
+  std::ranges::replace(range, ',', ':');
+  const size_t equals = line.find('=');
+  return {std::string(KeyOfHtkName(line.substr(0, equals))), std::string(line.substr(equals + 1)) + range, number};
+}
+
+}  // namespace
+
+Script::Script(std::string_view name) {
   const NamedBytes file = ReadExtended(name);
-  if (file.bytes.find(std::string_view(" \0B", 3)) != std::string::npos) {
-    throw Error(fmt::format("{}: is an archive, not a script: write 'ark:' in place of 'scp:'", file.name));
+  name_ = file.name;
+  if (file.bytes.find(std::string_view(" \0", 2)) != std::string::npos) {
+    throw Error(fmt::format("{}: is an archive, not a script: write 'ark:' in place of 'scp:'", name_));
   }
-  TextTable script(file.name, file.bytes);
-  for (const TextTable::Entry& entry : script.Entries()) {
-    if (entry.value.empty()) throw Error(fmt::format("{}: '{}' has no file", script.Locate(entry), entry.key));
+  std::string_view rest = file.bytes;
+  for (int64_t number = 1; !rest.empty(); ++number) {
+    std::string_view line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    line = Trim(line.substr(line.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
+    if (const size_t space = line.find_first_of(" \t"); space != std::string_view::npos) {
+      entries_.push_back({std::string(line.substr(0, space)), std::string(Trim(line.substr(space))), number});
+    } else if (line.find_first_of("=/.") != std::string_view::npos) {
+      entries_.push_back(HtkEntry(line, number));
+    } else if (!line.empty()) {
+      throw Error(fmt::format("{}:{}: '{}' has no file", name_, number, line));
+    }
   }
-  return script;
+}
+
+const Script::Entry* Script::Find(std::string_view key) {
+  if (by_key_.size() < entries_.size()) {
+    by_key_.clear();
+    for (const Entry& entry : entries_) {
+      const auto [first, is_new] = by_key_.emplace(entry.key, &entry);
+      if (is_new) continue;
+      throw Error(fmt::format("{}:{}: duplicate key '{}', first on line {}", name_, entry.line, entry.key,
+                              first->second->line));
+    }
+  }
+  const auto found = by_key_.find(key);
+  return found == by_key_.end() ? nullptr : found->second;
 }
 
 }  // namespace senone

@@ -1,71 +1,60 @@
 #include "src/tables/table-reader.h"
 
-#include <algorithm>
 #include <cctype>
-#include <cstdio>
 
 #include <fmt/core.h>
 
 #include "cudamatrix/error.h"
+#include "src/io/kaldi-log.h"
 #include "src/io/text.h"
-#include "src/tables/script.h"
-#include "src/tables/specifier.h"
 
 namespace senone {
 
-TableReader::TableReader(std::string_view rspecifier) {
-  const Specifier specifier = Specifier::Parse(rspecifier);
-  if (specifier.archive && specifier.script) {
-    throw Error(fmt::format("'{}' is for writing: read 'scp:{}'", rspecifier, *specifier.script));
+TableReader::TableReader(std::string_view rspecifier) : specifier_(Specifier::Parse(rspecifier)) {
+  if (specifier_.archive && specifier_.script) {
+    throw Error(fmt::format("'{}' is for writing: read 'scp:{}'", rspecifier, *specifier_.script));
   }
-  permissive_ = specifier.permissive;
-  if (specifier.archive) {
-    input_.emplace(ExtendedName::ForReading(*specifier.archive));
-  } else {
-    entries_ = script_.emplace(ReadScript(*specifier.script)).Entries();
-    std::ranges::sort(entries_, {}, &TextTable::Entry::line);
-  }
+  if (specifier_.archive) archive_.emplace(ExtendedName::ForReading(*specifier_.archive));
+  if (specifier_.script) script_.emplace(*specifier_.script);
+  if (specifier_.labels) labels_.emplace(*specifier_.labels);
+}
+
+const std::string& TableReader::Name() const {
+  if (labels_) return labels_->Name();
+  return script_ ? script_->Name() : archive_->Name();
 }
 
 int64_t TableReader::EstimateCount() const {
-  if (script_) return std::ssize(entries_);
-  return entries_read_ == 0 ? 0 : input_->Size() / (input_->Position() / entries_read_);
+  if (script_) return std::ssize(script_->Entries());
+  return entries_read_ == 0 ? 0 : archive_->Size() / (archive_->Position() / entries_read_);
 }
 
-bool TableReader::NextEntry(const ObjectReader& read) {
-  while (script_ ? entries_read_ < std::ssize(entries_) : !abandoned_) {
-    try {
-      if (!script_) return NextInArchive(read);
-      ReadScriptEntry(entries_[entries_read_++], read);
-      return true;
-    } catch (const Error& error) {
-      if (!permissive_) throw;
-      fmt::print(stderr, "warning: {}; {} is left out\n", error.what(), script_ ? "the entry" : "the rest");
-      abandoned_ = !script_;
-    }
-  }
-  return false;
-}
-
-bool TableReader::NextInArchive(const ObjectReader& read) {
-  if (!ReadKey()) return false;
+bool TableReader::NextInArchive(const std::function<void()>& read_object) {
+  std::string_view key;
   try {
-    read(input_->Stream(), {});
+    ended_ = ended_ || !ReadKey();
+    if (ended_) return false;
+    key = key_;
+    read_object();
+    ++entries_read_;
+    return true;
   } catch (const Error& error) {
-    throw Error(fmt::format("{}: key '{}': {}", Name(), key_, error.what()));
+    const std::string message = key.empty() ? error.what() : fmt::format("{}: key '{}': {}", Name(), key, error.what());
+    if (!specifier_.permissive) throw Error(message);
+    KaldiWarning(message + "; the rest is left out");
+    ended_ = true;
+    return false;
   }
-  ++entries_read_;
-  return true;
 }
 
 bool TableReader::ReadKey() {
   constexpr int kEnd = std::char_traits<char>::eof();
   constexpr size_t kLongestKey = 4096;
-  std::streambuf& in = *input_->Stream().rdbuf();
+  std::streambuf& in = *archive_->Stream().rdbuf();
   int c = in.sgetc();
   while (c != kEnd && std::isspace(c) != 0) c = in.snextc();
   if (c == kEnd) return false;
-  const int64_t start = input_->Position();
+  const int64_t start = archive_->Position();
   for (key_.clear(); c > ' ' && key_.size() < kLongestKey; c = in.snextc()) key_ += static_cast<char>(c);
   if (c != kEnd && std::isspace(c) == 0) {
     throw Error(fmt::format("{}: there is no key at byte {}: it is damaged, or not a Kaldi archive", Name(), start));
@@ -75,17 +64,16 @@ bool TableReader::ReadKey() {
   return true;
 }
 
-void TableReader::ReadScriptEntry(const TextTable::Entry& entry, const ObjectReader& read) {
-  key_ = entry.key;
-  std::string_view location = entry.value;
-  const std::string_view range = TakeRange(location);
+bool TableReader::TryScriptEntry(const Script::Entry& entry, const std::function<void()>& read_object) const {
   try {
-    const ExtendedName name = ExtendedName::ForReading(location);
-    if (!input_ || !input_->MoveTo(name)) input_.emplace(name);
-    read(input_->Stream(), range);
-    input_->Finish();
+    read_object();
+    return true;
   } catch (const Error& error) {
-    throw Error(fmt::format("{}: key '{}' in '{}': {}", script_->Locate(entry), key_, location, error.what()));
+    const std::string message =
+        fmt::format("{}:{}: key '{}' in '{}': {}", Name(), entry.line, entry.key, entry.location, error.what());
+    if (!specifier_.permissive) throw Error(message);
+    KaldiWarning(message + "; the entry is left out");
+    return false;
   }
 }
 

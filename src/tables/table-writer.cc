@@ -18,12 +18,17 @@ using Fill = std::function<void(TableWriter&)>;
 
 KaldiForm FormOf(const Specifier& specifier) { return specifier.text ? KaldiForm::kText : KaldiForm::kBinary; }
 
+/// Waiting for the disk would take longer than making most tables does, and they can be made again.
+void WriteTableFile(std::string_view name, const std::function<void(std::ostream&)>& write) {
+  WriteExtended(name, write, Durability::kLeftToSystem);
+}
+
 /// `script` may be null.
 void WriteArchive(const Specifier& specifier, std::ostream* script, const Fill& fill) {
   const auto check_script = [script](bool flush) {
     if (script != nullptr && !(flush ? script->flush() : *script)) throw Error("the script has failed");
   };
-  WriteExtended(*specifier.archive, [&](std::ostream& archive) {
+  WriteTableFile(*specifier.archive, [&](std::ostream& archive) {
     TableWriter writer([&](std::string_view key, const TableWriter::ObjectWriter& write_object) {
       archive << key << ' ';
       if (script != nullptr) *script << key << ' ' << *specifier.archive << ':' << archive.tellp() << '\n';
@@ -38,10 +43,10 @@ void WriteArchive(const Specifier& specifier, std::ostream* script, const Fill& 
 }
 
 void WriteFilesOfScript(const Specifier& specifier, const Fill& fill) {
-  const TextTable script = ReadScript(*specifier.script);
+  Script script(*specifier.script);
   TableWriter writer([&](std::string_view key, const TableWriter::ObjectWriter& write_object) {
-    if (const TextTable::Entry* entry = script.Find(key)) {
-      WriteExtended(entry->value, [&](std::ostream& out) { write_object(out, FormOf(specifier)); });
+    if (const Script::Entry* entry = script.Find(key)) {
+      WriteTableFile(entry->location, [&](std::ostream& out) { write_object(out, FormOf(specifier)); });
     } else if (!specifier.permissive) {
       throw Error(fmt::format("{}: names no file for the key '{}'", script.Name(), key));
     }
@@ -55,18 +60,25 @@ void TableWriter::AddEntry(std::string_view key, const ObjectWriter& write_objec
   if (key.empty() || std::ranges::any_of(key, [](unsigned char c) { return c <= ' '; })) {
     throw Error(fmt::format("'{}' cannot be the key of a table: it must be one word", key));
   }
-  write_(key, write_object);
+  write_(key, [&](std::ostream& out, KaldiForm form) {
+    try {
+      write_object(out, form);
+    } catch (const Error& error) {
+      throw Error(fmt::format("key '{}': {}", key, error.what()));
+    }
+  });
 }
 
 void WriteTable(std::string_view wspecifier, const Fill& fill) {
   const Specifier specifier = Specifier::Parse(wspecifier);
+  if (specifier.labels) throw Error(fmt::format("'{}': a label file can only be read", wspecifier));
   if (!specifier.script) return WriteArchive(specifier, nullptr, fill);
   if (!specifier.archive) return WriteFilesOfScript(specifier, fill);
   if (ExtendedName::ForWriting(*specifier.archive).kind != ExtendedName::Kind::kFile ||
       specifier.archive == specifier.script) {
     throw Error(fmt::format("'{}': the archive must be a file of its own, for the script to point into", wspecifier));
   }
-  WriteExtended(*specifier.script, [&](std::ostream& script) { WriteArchive(specifier, &script, fill); });
+  WriteTableFile(*specifier.script, [&](std::ostream& script) { WriteArchive(specifier, &script, fill); });
 }
 
 }  // namespace senone

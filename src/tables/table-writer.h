@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cudamatrix/io/kaldi-io.h"
+#include "src/tables/table-objects.h"
 
 namespace senone {
 
