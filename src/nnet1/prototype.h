@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "src/nnet1/model.h"
+
+namespace senone {
+
+/// The model that a prototype describes, with the weights that Kaldi draws from this seed. `name` is an extended file
+/// name. An error names the file and the line.
+Nnet1Model InitializeNnet1(std::string_view name, uint32_t seed);
+
+}  // namespace senone
