@@ -11,6 +11,7 @@ senone_library(scoring scoring senone_io)
 
 senone_library(tables tables senone_cudamatrix senone_io)
 senone_library(nnet1 nnet1 senone_nnet senone_tables)
+senone_kernels(senone_nnet1 nnet1/final-scores.cc)
 senone_library(speaker_backend speakers/backend senone_tables)
 senone_kernels(senone_speaker_backend speakers/backend/row-ops.cc)
 

@@ -3,7 +3,7 @@
 #include "src/nnet1/conversions.h"
 #include "src/nnet1/layer-types.h"
 #include "src/nnet1/model-file.h"
-#include "src/tables/read-object.h"
+#include "src/tables/object-reader.h"
 
 namespace senone {
 namespace {
@@ -17,7 +17,7 @@ int Run(KaldiOptions& options) {
   options.Option("learn-rate-coef", &cmvn.rate_coef, "the factor of both components' learning rate");
   const std::vector<std::string> arguments = options.Parse(2);
   HostMatrix<double> statistics;
-  ReadObject(arguments[0], statistics);
+  WithErrorLabel(arguments[0], [&] { ObjectReader().ReadAt(arguments[0], statistics); });
   WriteNnet1(WithErrorLabel(arguments[0], [&] { return ModelFromCmvn(statistics, cmvn); }), arguments[1], binary);
   KaldiLog("Wrote the normalising model to " + arguments[1]);
   return 0;

@@ -1,8 +1,9 @@
 #include "bin/kaldi/common/kaldi-tool.h"
 #include "src/io/kaldi-log.h"
 #include "src/nnet1/conversions.h"
+#include "src/nnet1/layer-types.h"
 #include "src/nnet1/model-file.h"
-#include "src/tables/read-object.h"
+#include "src/tables/object-reader.h"
 
 namespace senone {
 namespace {
@@ -12,7 +13,7 @@ int Run(KaldiOptions& options) {
   options.Option("binary", &binary, "write the binary form");
   const std::vector<std::string> arguments = options.Parse(2);
   HostMatrix<float> matrix;
-  ReadObject(arguments[0], matrix);
+  WithErrorLabel(arguments[0], [&] { ObjectReader().ReadAt(arguments[0], matrix); });
   WriteNnet1(ModelFromMatrix(std::move(matrix)), arguments[1], binary);
   KaldiLog("Wrote the linear model to " + arguments[1]);
   return 0;

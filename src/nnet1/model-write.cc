@@ -44,6 +44,7 @@ class ModelWriter {
     for (const Nnet1Tag& tag : type.tags) {
       Word(tag.name);
       std::visit([&](auto setting) { Number(layer.*setting); }, tag.setting);
+      if (tag.name == "<PatchStride>") EndLine();
     }
     if (!type.tags.empty() && HasLineOfTags(layer.kind)) EndLine();
     if (type.has_list) List(layer.list);
@@ -79,6 +80,7 @@ class ModelWriter {
   }
 
   void Array(const Nnet1Array& array, const HostMatrix<float>& values) {
+    if (array.name == "b_w_gifo_x_") EndLine();
     if (!array.tag.empty()) {
       Word(array.tag);
       EndLine();

@@ -14,7 +14,7 @@
 #include "src/nnet1/model-file.h"
 #include "src/nnet1/token-reader.h"
 #include "src/tables/extended-input.h"
-#include "src/tables/read-object.h"
+#include "src/tables/object-reader.h"
 
 namespace senone {
 namespace {
@@ -185,8 +185,8 @@ class Initializer {
         Gaussian(recipe.stddev, arrays[0]);
         return Uniform(recipe.bias_mean, recipe.bias_range, arrays[1]);
       case kLinear:
-        return recipe.matrix_file.empty() ? Gaussian(recipe.stddev, arrays[0])
-                                          : ReadObject(recipe.matrix_file, arrays[0]);
+        if (recipe.matrix_file.empty()) return Gaussian(recipe.stddev, arrays[0]);
+        return WithErrorLabel(recipe.matrix_file, [&] { ObjectReader().ReadAt(recipe.matrix_file, arrays[0]); });
       case kAddShift:
       case kRescale:
         std::ranges::fill(arrays[0].values, recipe.constant);

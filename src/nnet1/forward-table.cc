@@ -1,0 +1,245 @@
+#include "src/nnet1/forward-table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <deque>
+#include <future>
+#include <span>
+
+#include "cudamatrix/ops/elementwise.h"
+#include "nnet/engine.h"
+#include "src/io/channel.h"
+#include "src/nnet1/layer-types.h"
+#include "src/tables/table-reader.h"
+#include "src/tables/table-writer.h"
+
+namespace senone {
+namespace {
+
+/// How long a batch waits to fill up, so that a slow source does not starve whoever reads the results.
+constexpr std::chrono::milliseconds kLongestWait{500};
+
+struct Utterance {
+  std::string key;
+  HostMatrix<float> features;
+};
+
+/// A batch's scores, in host memory once `arrived` is reached: its rows, and then each row's fault.
+struct Results {
+  std::vector<std::string> keys;
+  std::vector<RowSpan> spans;
+  int64_t rows = 0;
+  int64_t cols = 0;
+  MemoryPool::Block memory;
+  std::unique_ptr<Event> arrived;
+
+  int64_t Size() const { return rows * (cols + 1); }
+  float* Data() const { return reinterpret_cast<float*>(memory.get()); }
+};
+
+int64_t RowsPerBatch(const ForwardJob& job) {
+  int64_t widest = 1;
+  bool recurrent = false;
+  for (const ForwardStage& stage : job.stages) {
+    for (const Value& value : stage.network.values()) widest = std::max(widest, value.dim);
+    recurrent |= stage.network.IsRecurrent();
+  }
+  // A recurrent layer's products have only a row for each utterance. Otherwise a CPU gains by staying in its cache.
+  const bool is_gpu = job.stages.front().parameters.device().properties().is_gpu;
+  const int64_t cells = int64_t{is_gpu || recurrent ? 32 : 2} << 20U;
+  return std::clamp<int64_t>(cells / widest, 2048, 32768);
+}
+
+void CheckFeatures(const ForwardJob& job, const HostMatrix<float>& features) {
+  if (const int64_t dim = job.stages.front().network.input().dim; features.cols != dim)
+    throw Error(fmt::format("the features have {} columns but the model takes {}", features.cols, dim));
+  int64_t frames = features.rows;
+  for (const ForwardStage& stage : job.stages) frames = frames == 0 ? 0 : stage.network.OutputFrames(frames);
+  if (frames == 0) throw Error(fmt::format("{} frames are too few for the model", features.rows));
+  const auto bad = std::ranges::find_if_not(features.values, IsFinite);
+  if (bad != features.values.end())
+    throw Error(
+        fmt::format("frame {} of the features holds {}", (bad - features.values.begin()) / features.cols, *bad));
+}
+
+void ReadUtterances(const ForwardJob& job, TableReader& reader, Channel<Utterance>& utterances) {
+  const Channel<Utterance>::Closer closer(utterances);
+  for (HostMatrix<float> features; reader.Next(features);) {
+    const int64_t weight = features.rows + 1;
+    if (features.rows > 0) {
+      WithErrorLabel(fmt::format("{}: key '{}'", reader.Name(), reader.Key()), [&] {
+        if (job.prepare) job.prepare(features);
+        CheckFeatures(job, features);
+      });
+    }
+    if (!utterances.Push({reader.Key(), std::exchange(features, {})}, weight)) return;
+  }
+}
+
+void WriteResults(const Results& results, TableWriter& table) {
+  results.arrived->Wait();
+  const MatrixView<const float> scores(Device::Cpu(), results.Data(), results.rows, results.cols);
+  const float* faults = results.Data() + results.rows * results.cols;
+  for (size_t i = 0; i < results.keys.size(); ++i) {
+    const RowSpan span = results.spans[i];
+    for (int32_t row = span.begin; row < span.end; ++row) {
+      if (faults[row] == 0) continue;
+      throw Error(fmt::format("key '{}': the output of frame {} is not finite", results.keys[i], row - span.begin));
+    }
+    table.Add(results.keys[i], scores.RowRange(span.begin, span.size()));
+  }
+}
+
+/// Takes batches of utterances through the stages.
+class BatchRunner {
+ public:
+  explicit BatchRunner(const ForwardJob& job)
+      : device_(job.stages.front().parameters.device()),
+        dim_(job.stages.back().network.output().dim),
+        rows_(RowsPerBatch(job)),
+        scores_(job.scores, dim_, device_) {
+    for (const ForwardStage& stage : job.stages) stages_.emplace_back(stage);
+  }
+
+  int64_t rows() const { return rows_; }
+
+  Results Run(std::span<const Utterance> utterances) {
+    std::vector<const HostMatrix<float>*> inputs;
+    for (const Utterance& utterance : utterances) {
+      if (utterance.features.rows > 0) inputs.push_back(&utterance.features);
+    }
+    Results results;
+    results.cols = dim_;
+    results.arrived = device_.NewEvent();
+    if (!inputs.empty()) {
+      RunFirstStage(inputs);
+      for (size_t i = 1; i < stages_.size(); ++i) RunStage(stages_[i - 1], stages_[i]);
+      Score(stages_.back().engine.Output(), results);
+    }
+    size_t next = 0;
+    for (const Utterance& utterance : utterances) {
+      results.keys.push_back(utterance.key);
+      results.spans.push_back(utterance.features.rows > 0 ? stages_.back().batch.OutputRows(next++) : RowSpan{});
+    }
+    return results;
+  }
+
+ private:
+  struct Stage {
+    explicit Stage(const ForwardStage& stage)
+        : engine(stage.network, stage.parameters, nullptr), batch(stage.network, nullptr, stage.parameters.device()) {}
+    Engine engine;
+    Batch batch;
+  };
+
+  void Arrange(std::span<const int64_t> frames, Stage& stage) const {
+    stage.batch.Arrange(frames);
+    // Growing batch by batch would lay out and clear the buffers many times.
+    BatchShape room = stage.batch.shape();
+    if (2 * room.rows > rows_) room.rows = std::max(room.rows, rows_ + rows_ / 16);
+    stage.engine.Reserve(room);
+  }
+
+  void RunFirstStage(std::span<const HostMatrix<float>* const> inputs) {
+    Stage& stage = stages_.front();
+    std::vector<int64_t> frames(inputs.size());
+    std::ranges::transform(inputs, frames.begin(), &HostMatrix<float>::rows);
+    Arrange(frames, stage);
+    for (size_t i = 0; i < inputs.size(); ++i) std::ranges::copy(inputs[i]->values, stage.batch.Features(i).begin());
+    stage.engine.Load(stage.batch);
+    stage.engine.Run();
+  }
+
+  void RunStage(const Stage& before, Stage& stage) const {
+    std::vector<int64_t> frames(before.batch.size());
+    for (size_t i = 0; i < frames.size(); ++i) frames[i] = before.batch.OutputRows(i).size();
+    Arrange(frames, stage);
+    stage.engine.LoadWithoutFeatures(stage.batch);
+    for (size_t i = 0; i < frames.size(); ++i) {
+      Convert(before.engine.Output().RowRange(before.batch.OutputRows(i).begin, frames[i]),
+              stage.engine.Features().RowRange(stage.batch.InputRows(i).begin, frames[i]));
+    }
+    stage.engine.Run();
+  }
+
+  void Score(ConstTensorView outputs, Results& results) {
+    results.rows = outputs.rows();
+    // Blocks of one size are sure to be used again.
+    if (results.Size() > room_) room_ = results.Size() + results.Size() / 4;
+    results.memory = device_.StagingMemory().Allocate(room_ * sizeof(float));
+    const bool is_gpu = device_.properties().is_gpu;
+    if (is_gpu && on_gpu_.size() < room_) on_gpu_ = CuVector<float>(device_, room_, Contents::kUndefined);
+    const VectorView<float> all(device_, is_gpu ? on_gpu_.data() : results.Data(), results.Size());
+    scores_.Compute(outputs, {device_, all.data(), results.rows, dim_}, all.Range(results.rows * dim_, results.rows));
+    if (is_gpu) Copy(all, VectorView(Device::Cpu(), results.Data(), results.Size()), CopyMode::kQueued);
+    results.arrived->Record();
+  }
+
+  Device& device_;
+  int64_t dim_;
+  int64_t rows_;
+  FinalScores scores_;
+  std::deque<Stage> stages_;
+  int64_t room_ = 0;
+  CuVector<float> on_gpu_;
+};
+
+/// False if the writer gave up first.
+bool RunBatches(BatchRunner& runner, Channel<Utterance>& utterances, Channel<Results>& results, ForwardTotals& totals) {
+  for (std::optional<Utterance> next = utterances.Pop(); next; next = next ? std::move(next) : utterances.Pop()) {
+    const auto deadline = Channel<Utterance>::Clock::now() + kLongestWait;
+    std::vector<Utterance> batch;
+    int64_t rows = 0;
+    while (next && (batch.empty() || rows + next->features.rows < runner.rows())) {
+      rows += next->features.rows + 1;
+      totals.frames += next->features.rows;
+      batch.push_back(*std::move(next));
+      next = utterances.Pop(deadline);
+    }
+    totals.utterances += std::ssize(batch);
+    if (!results.Push(runner.Run(batch))) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+ForwardTotals ForwardTable(const ForwardJob& job, std::string_view rspecifier, std::string_view wspecifier) {
+  for (size_t i = 1; i < job.stages.size(); ++i) {
+    const int64_t given = job.stages[i - 1].network.output().dim;
+    if (const int64_t taken = job.stages[i].network.input().dim; given != taken)
+      throw Error(fmt::format("the feature transform gives {} columns but the model takes {}", given, taken));
+  }
+  BatchRunner runner(job);
+  TableReader reader(rspecifier);
+  Channel<Utterance> utterances(2 * runner.rows());
+  Channel<Results> results(1);
+  std::atomic<bool> complete = false;
+  ForwardTotals totals;
+
+  auto reading = std::async(std::launch::async, [&] { ReadUtterances(job, reader, utterances); });
+  const Channel<Utterance>::Closer stop_reading(utterances);
+  auto writing = std::async(std::launch::async, [&] {
+    const Channel<Results>::Closer closer(results);
+    // With "f", a decoder never waits for the end of an utterance that lies in a buffer.
+    WriteTable(fmt::format("{}{}", wspecifier.find(':') == std::string_view::npos ? "" : "f,", wspecifier),
+               [&](TableWriter& table) {
+                 for (std::optional<Results> batch; (batch = results.Pop()); batch.reset()) WriteResults(*batch, table);
+                 if (!complete) throw Error("the table was abandoned");  // Which keeps an earlier file.
+               });
+  });
+  const Channel<Results>::Closer stop_writing(results);
+
+  if (RunBatches(runner, utterances, results, totals)) {
+    reading.get();
+    if (totals.utterances == 0) throw Error(fmt::format("{}: the table has no features", reader.Name()));
+    complete = true;
+  }
+  results.Close();
+  writing.get();
+  return totals;
+}
+
+}  // namespace senone
