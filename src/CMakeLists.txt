@@ -15,12 +15,13 @@ senone_kernels(senone_nnet1 nnet1/final-scores.cc)
 senone_library(speaker_backend speakers/backend senone_tables)
 senone_kernels(senone_speaker_backend speakers/backend/row-ops.cc)
 
-senone_library(features features)
+senone_library(features features senone_cudamatrix)
+senone_library(extraction extraction senone_features senone_tables)
 senone_library(augmentation augmentation senone_audio)
+# KISS FFT's C++ form is a header, so there is nothing to link.
+target_include_directories(senone_augmentation SYSTEM PRIVATE ${kissfft_INCLUDE_DIRS})
 foreach(library senone_features senone_augmentation)
-  # KISS FFT's C++ form is a header, so there is nothing to link.
-  target_include_directories(${library} SYSTEM PRIVATE ${kissfft_INCLUDE_DIRS})
-  # Otherwise every complex product in the FFT is followed by a test for NaN.
+  # Otherwise every complex product in an FFT is followed by a test for NaN.
   target_compile_options(${library} PRIVATE -fcx-limited-range)
 endforeach()
 

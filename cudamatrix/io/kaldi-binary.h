@@ -41,24 +41,30 @@ Header ReadHeader(std::streambuf& in) {
   throw Error(fmt::format("the input ends after {} of the {} bytes of the header", got, sizeof header));
 }
 
-/// Memory grows with the values that arrive, because a damaged header may promise any number. The sides are for the
-/// message.
+/// Fewer than `count` if the input ends. Memory grows with the values that arrive, because a damaged header may promise
+/// any number.
 template <class Value>
-std::vector<Value> ReadValues(std::streambuf& in, int64_t count, int64_t rows, int64_t cols) {
+std::vector<Value> ReadAtMost(std::streambuf& in, int64_t count) {
   constexpr int64_t kChunk = 1 << 16;
   constexpr int64_t kTrusted = 1 << 22;
   constexpr auto kBytes = static_cast<int64_t>(sizeof(Value));
   std::vector<Value> values;
   values.reserve(std::min(count, kTrusted));
-  for (int64_t done = 0; done < count; done += kChunk) {
+  for (int64_t done = 0; done < count && done == std::ssize(values); done += kChunk) {
     const int64_t wanted = std::min(count - done, kChunk);
     values.resize(done + wanted);
-    const int64_t got = in.sgetn(reinterpret_cast<char*>(values.data() + done), wanted * kBytes) / kBytes;
-    if (got == wanted) continue;
-    throw Error(
-        fmt::format("the input ends after {} of the {} values of {}", done + got, count, ShapeText(rows, cols)));
+    values.resize(done + in.sgetn(reinterpret_cast<char*>(values.data() + done), wanted * kBytes) / kBytes);
   }
   return values;
+}
+
+/// The sides are for the message.
+template <class Value>
+std::vector<Value> ReadValues(std::streambuf& in, int64_t count, int64_t rows, int64_t cols) {
+  std::vector<Value> values = ReadAtMost<Value>(in, count);
+  if (std::ssize(values) == count) return values;
+  throw Error(
+      fmt::format("the input ends after {} of the {} values of {}", values.size(), count, ShapeText(rows, cols)));
 }
 
 template <class Value>

@@ -36,4 +36,9 @@ class TableWriter {
 ///   WriteTable("ark,scp:a.ark,a.scp", [&](TableWriter& table) { table.Add("key", values); });
 void WriteTable(std::string_view wspecifier, const std::function<void(TableWriter&)>& fill);
 
+/// The same with a second table about the first's entries, such as their lengths. If `side_wspecifier` is empty there
+/// is none, and `fill` gets null for it.
+void WriteTables(std::string_view wspecifier, std::string_view side_wspecifier,
+                 const std::function<void(TableWriter&, TableWriter* side)>& fill);
+
 }  // namespace senone
