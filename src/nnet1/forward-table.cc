@@ -46,10 +46,9 @@ int64_t RowsPerBatch(const ForwardJob& job) {
     for (const Value& value : stage.network.values()) widest = std::max(widest, value.dim);
     recurrent |= stage.network.IsRecurrent();
   }
-  // A recurrent layer's products have only a row for each utterance. Otherwise a CPU gains by staying in its cache.
-  const bool is_gpu = job.stages.front().parameters.device().properties().is_gpu;
-  const int64_t cells = int64_t{is_gpu || recurrent ? 32 : 2} << 20U;
-  return std::clamp<int64_t>(cells / widest, 2048, 32768);
+  if (job.stages.front().parameters.device().properties().is_gpu) return std::clamp((32 << 20) / widest, 2048L, 32768L);
+  // A CPU gains by staying near its cache, but a recurrent layer's products have only a row for each utterance.
+  return recurrent ? 6144 : 1536;
 }
 
 void CheckFeatures(const ForwardJob& job, const HostMatrix<float>& features) {
