@@ -35,7 +35,15 @@ enum class Nnet1Kind : uint8_t {
 
 enum class RbmUnits : uint8_t { kBernoulli, kGaussian };
 
-struct Nnet1Model;
+struct Nnet1Layer;
+
+/// With no layers it is the identity, and both of its widths are 0.
+struct Nnet1Model {
+  std::vector<Nnet1Layer> layers;
+
+  int64_t InputDim() const;
+  int64_t OutputDim() const;
+};
 
 /// What Kaldi calls a component. Each kind uses only some of the settings.
 struct Nnet1Layer {
@@ -68,13 +76,8 @@ struct Nnet1Layer {
   std::vector<Nnet1Model> branches = {};
 };
 
-/// With no layers it is the identity, and both of its widths are 0.
-struct Nnet1Model {
-  std::vector<Nnet1Layer> layers;
-
-  int64_t InputDim() const { return layers.empty() ? 0 : layers.front().input_dim; }
-  int64_t OutputDim() const { return layers.empty() ? 0 : layers.back().output_dim; }
-};
+inline int64_t Nnet1Model::InputDim() const { return layers.empty() ? 0 : layers.front().input_dim; }
+inline int64_t Nnet1Model::OutputDim() const { return layers.empty() ? 0 : layers.back().output_dim; }
 
 /// How deep parallel components may lie within each other.
 inline constexpr int kMaxNnet1Nesting = 16;
