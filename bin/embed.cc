@@ -1,6 +1,6 @@
 #include "bin/commands.h"
 #include "bin/device-options.h"
-#include "src/corpus/audio-files.h"
+#include "src/inference/model-input.h"
 #include "src/speakers/embedder.h"
 #include "src/tables/table-writer.h"
 
@@ -20,9 +20,9 @@ void EmbedCommand(CommandLine& command_line) {
   command_line.Parse();
   CheckBetween("max-skipped", max_skipped_share, 0, 1);
 
-  const Corpus corpus = ReadDataDirOrAudioFiles({&data, 1});
   device_options.Run([&](Device& device, ElementType precision) {
     Model model = Model::Load(model_path, Task::kSpeaker, device, precision);
+    const Corpus corpus = ReadModelInput(model.front_end, {&data, 1});
     WriteTable(wspecifier, [&](TableWriter& table) {
       SkipLog skips(max_skipped_share);
       const Embeddings embeddings = EmbedCorpus(model, corpus, AllUtterances(corpus), skips);

@@ -3,6 +3,8 @@
 #include "bin/commands.h"
 #include "bin/device-options.h"
 #include "src/model/presets.h"
+#include "src/training/frame-targets.h"
+#include "src/training/train-hybrid-model.h"
 #include "src/training/train-recognizer.h"
 #include "src/training/train-speaker-model.h"
 
@@ -19,7 +21,8 @@ class AugmentationOptions {
     command_line.Option("speed-change", "X", &request.speed_change, "also train at speeds 1 - X and 1 + X");
     command_line.Option("speed-steps", "N", &request.speed_steps, "and at further steps of X, N each way");
     command_line.Option("frequency-masks", "N", &frequency_masks_, "SpecAugment's masks in each utterance");
-    command_line.Option("frequency-mask-bins", "N", &masks.max_frequency_width, "their greatest width");
+    command_line.Option("frequency-mask-bins", "N", &request.frequency_mask_bins,
+                        "their greatest width (default: an eighth of all)");
     command_line.Option("time-masks", "X", &masks.time_masks_per_second, "SpecAugment's masks in each second");
     command_line.Option("time-mask-frames", "N", &masks.max_time_width, "their greatest length");
     command_line.Option("noise", "DIR", &noise_, "add noise from the audio files in this folder");
@@ -35,12 +38,15 @@ class AugmentationOptions {
     CheckBetween("speed-steps", request_.speed_steps, 1,
                  std::floor(0.501 / std::max(request_.speed_change.value_or(0.1), 0.05)));
     CheckBetween("frequency-masks", frequency_masks_, 0, 100);
-    CheckBetween("frequency-mask-bins", request_.masks.max_frequency_width, 0, 80);
+    CheckBetween("frequency-mask-bins", request_.frequency_mask_bins, 0, 1000);
     CheckBetween("time-masks", request_.masks.time_masks_per_second, 0, 100);
     CheckBetween("time-mask-frames", request_.masks.max_time_width, 0, 1000);
     CheckBetween("max-snr", corruption.max_snr, -20, 100);
     CheckBetween("min-snr", corruption.min_snr, -20, corruption.max_snr);
     CheckBetween("noisy-copies", corruption.copies, 1, 100);
+    if (request_.targets && request_.ChangesSpeed())
+      throw UsageError(
+          "--targets label the frames at their own speed, which --speed-change and --speed-steps would alter");
     // A speaker is told by the very bands that they would hide.
     if (request_.task == Task::kSpeaker) request_.masks.frequency_masks = 0;
     if (frequency_masks_) request_.masks.frequency_masks = *frequency_masks_;
@@ -94,12 +100,17 @@ void TrainCommand(CommandLine& command_line) {
   std::string tokens = "auto";
   std::string optimizer = "adamw";
   std::string normalize = "auto";
+  std::string input = "auto";
   command_line.Describe(
-      "Trains a speech recogniser with CTC, or a speaker model. Settings with no default are chosen from the amount of "
-      "data.");
-  command_line.Positional("DATA", &data, "a Kaldi data directory with 'wav.scp', and 'text' or 'utt2spk'");
+      "Trains a speech recogniser with CTC, a speaker model, or a hybrid model on frame labels. Settings with no "
+      "default are chosen from the amount of data.");
+  command_line.Positional("DATA", &data,
+                          "a Kaldi data directory with 'wav.scp' or 'feats.scp', and 'text' or 'utt2spk'");
   command_line.Positional("OUT", &out, "the folder for model.safetensors");
   command_line.Option("task", "NAME", &task, "asr or speaker");
+  command_line.Option("targets", "RSPECIFIER", &request.targets, "train a hybrid model on these alignments of pdfs");
+  command_line.Option("classes", "N", &request.classes, "how many pdfs there are (default: the largest label + 1)");
+  command_line.Option("input", "KIND", &input, "audio, features, or auto, which prefers features only with --targets");
   command_line.Option("model", "NAME", &request.model, fmt::format("a TOML file, or a preset: {}", PresetNames()));
   command_line.Option("tokens", "KIND", &tokens, "recognisers: words, characters or auto");
   SpeakerOptions speaker_options(command_line, request.speaker);
@@ -119,6 +130,8 @@ void TrainCommand(CommandLine& command_line) {
   command_line.Parse();
 
   CheckChoice("task", task, {"asr", "speaker"});
+  CheckChoice("input", input, {"auto", "audio", "features"});
+  CheckBetween("classes", request.classes, 2, FrameTargets::kMostClasses);
   CheckChoice("tokens", tokens, {"auto", "words", "characters"});
   CheckChoice("optimizer", optimizer, {"adamw", "sgd"});
   CheckChoice("normalize", normalize, {"auto", "utterance", "sliding", "corpus"});
@@ -128,21 +141,25 @@ void TrainCommand(CommandLine& command_line) {
   CheckBetween("learning-rate", request.learning_rate, 0, 1000);
   CheckBetween("weight-decay", request.weight_decay, 0, 1000);
   CheckBetween("max-skipped", request.max_skipped_share, 0, 1);
-  request.task = task == "asr" ? Task::kAsr : Task::kSpeaker;
+  if (request.targets && task != "asr") throw UsageError("--targets cannot be used with --task speaker");
+  if (request.classes && !request.targets) throw UsageError("--classes needs --targets");
+  request.task = request.targets ? Task::kHybrid : task == "asr" ? Task::kAsr : Task::kSpeaker;
   speaker_options.Apply();
   augmentation_options.Apply();
-  if (request.task == Task::kAsr && request.speaker != SpeakerRequest{})
+  if (request.task != Task::kSpeaker && request.speaker != SpeakerRequest{})
     throw UsageError("--loss, --margin, --chunk-seconds, --vad and their kin need --task speaker");
-  if (request.task == Task::kSpeaker && tokens != "auto") throw UsageError("--tokens needs --task asr");
+  if (request.task != Task::kAsr && tokens != "auto") throw UsageError("--tokens needs --task asr, without --targets");
   request.data = data;
   request.out = out;
   request.valid = valid;
+  if (input != "auto") request.input = input == "audio" ? InputKind::kAudio : InputKind::kFeatures;
   if (tokens != "auto") request.tokens = ParseTokenKind(tokens);
   if (optimizer == "sgd") request.optimizer = OptimizerOptions::Kind::kSgd;
   if (normalize == "utterance") request.centring = Centring::kUtterance;
   if (normalize == "sliding") request.centring = Centring::kSliding;
   if (normalize == "corpus") request.centring = Centring::kCorpus;
   device_options.Run([&](Device& device, ElementType precision) {
+    if (request.task == Task::kHybrid) return TrainHybridModel(request, device, precision);
     (request.task == Task::kAsr ? TrainRecognizer : TrainSpeakerModel)(request, device, precision);
   });
 }

@@ -2,8 +2,8 @@
 
 #include "bin/commands.h"
 #include "bin/device-options.h"
-#include "src/corpus/audio-files.h"
 #include "src/decoding/transcribe-corpus.h"
+#include "src/inference/model-input.h"
 
 namespace senone {
 
@@ -19,9 +19,9 @@ void TranscribeCommand(CommandLine& command_line) {
   command_line.Parse();
   CheckBetween("max-skipped", max_skipped_share, 0, 1);
 
-  const Corpus corpus = ReadDataDirOrAudioFiles(inputs);
   device_options.Run([&](Device& device, ElementType precision) {
     Model model = Model::Load(model_path, Task::kAsr, device, precision);
+    const Corpus corpus = ReadModelInput(model.front_end, inputs);
     SkipLog skips(max_skipped_share);
     const auto transcripts = TranscribeCorpus(model, corpus, skips);
     for (size_t i = 0; i < transcripts.size(); ++i) {

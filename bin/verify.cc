@@ -2,7 +2,7 @@
 
 #include "bin/commands.h"
 #include "bin/device-options.h"
-#include "src/corpus/data-dir.h"
+#include "src/inference/model-input.h"
 #include "src/speakers/backend/verifier.h"
 #include "src/speakers/embedder.h"
 
@@ -21,15 +21,16 @@ void VerifyStored(const std::string& rspecifier, const VerifySettings& settings,
   });
 }
 
-void VerifyAudio(const std::string& model_path, const std::string& data, const VerifySettings& settings,
-                 DeviceOptions& device_options) {
+void VerifySpeech(const std::string& model_path, const std::string& data, const VerifySettings& settings,
+                  DeviceOptions& device_options) {
   const Verifier verifier(settings);
-  const Corpus corpus = ReadDataDir(data);
-  std::vector<std::string> keys;
-  for (const Utterance& utterance : corpus.utterances) keys.push_back(utterance.key);
-  const std::vector<int32_t> used = verifier.FindUsedKeys(keys, data);
+  if (!std::filesystem::is_directory(data)) throw Error(fmt::format("{}: no such data directory", data));
   device_options.Run([&](Device& device, ElementType precision) {
     Model model = Model::Load(model_path, Task::kSpeaker, device, precision);
+    const Corpus corpus = ReadModelInput(model.front_end, {&data, 1});
+    std::vector<std::string> keys;
+    for (const Utterance& utterance : corpus.utterances) keys.push_back(utterance.key);
+    const std::vector<int32_t> used = verifier.FindUsedKeys(keys, data);
     // A trial without a score would bias the error rate.
     SkipLog skips(/*max_share=*/0);
     Embeddings embeddings = EmbedCorpus(model, corpus, std::vector<size_t>(used.begin(), used.end()), skips);
@@ -71,7 +72,7 @@ void VerifyCommand(CommandLine& command_line) {
   if (plda) settings.back_end = BackEndFiles{*plda, mean, transform};
   settings.cohort_top = cohort_top.value_or(settings.cohort_top);
 
-  model ? VerifyAudio(*model, source, settings, device_options) : VerifyStored(source, settings, device_options);
+  model ? VerifySpeech(*model, source, settings, device_options) : VerifyStored(source, settings, device_options);
 }
 
 }  // namespace senone

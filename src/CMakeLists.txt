@@ -5,13 +5,13 @@ pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
 senone_library(io io PkgConfig::utf8proc)
 senone_library(audio audio senone_io PkgConfig::sndfile PkgConfig::soxr)
-senone_library(corpus corpus senone_audio senone_io)
 senone_library(tokens tokens senone_io)
 senone_library(scoring scoring senone_io)
 
 senone_library(tables tables senone_cudamatrix senone_io)
 senone_library(nnet1 nnet1 senone_nnet senone_tables)
 senone_kernels(senone_nnet1 nnet1/final-scores.cc)
+senone_library(corpus corpus senone_audio senone_features senone_tables)
 senone_library(speaker_backend speakers/backend senone_tables)
 senone_kernels(senone_speaker_backend speakers/backend/row-ops.cc)
 

@@ -42,9 +42,9 @@ Corpus CorpusFromAudioFiles(std::span<const std::string> paths) {
   return corpus;
 }
 
-Corpus ReadDataDirOrAudioFiles(std::span<const std::string> paths) {
+Corpus ReadDataDirOrAudioFiles(std::span<const std::string> paths, InputKind preferred) {
   const bool is_data_dir = paths.size() == 1 && std::filesystem::is_directory(paths[0]);
-  return is_data_dir ? ReadDataDir(paths[0]) : CorpusFromAudioFiles(paths);
+  return is_data_dir ? ReadDataDir(paths[0], preferred) : CorpusFromAudioFiles(paths);
 }
 
 }  // namespace senone

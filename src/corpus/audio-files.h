@@ -11,7 +11,7 @@ namespace senone {
 /// The paths are never run as commands.
 Corpus CorpusFromAudioFiles(std::span<const std::string> paths);
 
-/// One folder is a data directory. Anything else is a list of audio files.
-Corpus ReadDataDirOrAudioFiles(std::span<const std::string> paths);
+/// One folder is a data directory, read as ReadDataDir does. Anything else is a list of audio files.
+Corpus ReadDataDirOrAudioFiles(std::span<const std::string> paths, InputKind preferred = InputKind::kAudio);
 
 }  // namespace senone

@@ -2,7 +2,13 @@
 
 #include <numeric>
 
+#include "src/io/text.h"
+
 namespace senone {
+
+std::string UtteranceKeyOf(const std::string& table_key) {
+  return IsUtf8Text(table_key) ? ComposeAccents(table_key) : table_key;
+}
 
 std::vector<size_t> AllUtterances(const Corpus& corpus) {
   std::vector<size_t> all(corpus.utterances.size());

@@ -11,6 +11,7 @@
 #include "src/io/text-table.h"
 #include "src/io/text.h"
 #include "src/io/utt2spk.h"
+#include "src/tables/script.h"
 
 namespace senone {
 namespace {
@@ -82,7 +83,34 @@ void AddSegments(const TextTable& table, Corpus& corpus) {
   }
 }
 
-void AddTranscripts(const TextTable& text, std::vector<Utterance>& utterances) {
+Corpus ReadAudioLists(const std::filesystem::path& directory) {
+  Corpus corpus;
+  corpus.recordings = ReadRecordings(ReadTextTable(directory / "wav.scp"));
+  if (IsPresent(directory / "segments")) {
+    AddSegments(ReadTextTable(directory / "segments"), corpus);
+  } else {
+    corpus.utterances = WholeRecordings(corpus.recordings);
+  }
+  return corpus;
+}
+
+Corpus ReadFeatureLists(const std::filesystem::path& directory) {
+  Corpus corpus;
+  FeatureScripts& scripts = corpus.stored.emplace(FeatureScripts{directory / "feats.scp", std::nullopt});
+  if (IsPresent(directory / "vad.scp")) scripts.speech = directory / "vad.scp";
+  Script script(scripts.features.string());
+  for (const Script::Entry& entry : script.Entries()) {
+    const std::string key = UtteranceKeyOf(entry.key);
+    // Find also refuses a key that comes twice.
+    const auto index = static_cast<size_t>(script.Find(entry.key) - script.Entries().data());
+    corpus.utterances.push_back({.key = key, .speaker = key, .recording = index});
+  }
+  std::ranges::sort(corpus.utterances, {}, &Utterance::key);
+  return corpus;
+}
+
+void AddTranscripts(const TextTable& text, Corpus& corpus) {
+  std::vector<Utterance>& utterances = corpus.utterances;
   std::vector<const TextTable::Entry*> without_audio;
   for (const TextTable::Entry& entry : text.Entries()) {
     if (const std::optional<size_t> index = FindByKey(utterances, entry.key)) {
@@ -92,8 +120,9 @@ void AddTranscripts(const TextTable& text, std::vector<Utterance>& utterances) {
     }
   }
   if (without_audio.empty()) return;
-  fmt::print(stderr, "warning: {}: '{}' has no audio; transcripts ignored for this reason: {}\n",
-             text.Locate(*without_audio.front()), without_audio.front()->key, without_audio.size());
+  fmt::print(stderr, "warning: {}: '{}' has no {}; transcripts ignored for this reason: {}\n",
+             text.Locate(*without_audio.front()), without_audio.front()->key, corpus.stored ? "features" : "audio",
+             without_audio.size());
 }
 
 void AddSpeakers(const TextTable& utt2spk, std::vector<Utterance>& utterances) {
@@ -105,21 +134,13 @@ void AddSpeakers(const TextTable& utt2spk, std::vector<Utterance>& utterances) {
 
 }  // namespace
 
-Corpus ReadDataDir(const std::filesystem::path& directory) {
+Corpus ReadDataDir(const std::filesystem::path& directory, InputKind preferred) {
   if (!is_directory(directory)) throw Error(fmt::format("{}: no such data directory", directory.string()));
-  if (!IsPresent(directory / "wav.scp") && IsPresent(directory / "feats.scp")) {
-    throw Error(fmt::format("{}: has feats.scp but no wav.scp; stored features are not read, so list the audio there",
-                            directory.string()));
-  }
-  Corpus corpus;
-  corpus.recordings = ReadRecordings(ReadTextTable(directory / "wav.scp"));
-  if (IsPresent(directory / "segments")) {
-    AddSegments(ReadTextTable(directory / "segments"), corpus);
-  } else {
-    corpus.utterances = WholeRecordings(corpus.recordings);
-  }
+  const bool stored =
+      IsPresent(directory / "feats.scp") && (preferred == InputKind::kFeatures || !IsPresent(directory / "wav.scp"));
+  Corpus corpus = stored ? ReadFeatureLists(directory) : ReadAudioLists(directory);
   if (corpus.utterances.empty()) throw Error(fmt::format("{}: holds no utterance", directory.string()));
-  if (IsPresent(directory / "text")) AddTranscripts(ReadTextTable(directory / "text"), corpus.utterances);
+  if (IsPresent(directory / "text")) AddTranscripts(ReadTextTable(directory / "text"), corpus);
   if (IsPresent(directory / "utt2spk")) AddSpeakers(ReadTextTable(directory / "utt2spk"), corpus.utterances);
   return corpus;
 }

@@ -6,8 +6,9 @@
 
 namespace senone {
 
-/// Reads a Kaldi data directory: `wav.scp`, and `segments`, `text` and `utt2spk` where present. No audio is opened.
-/// Throws on a malformed line or if there is no utterance; warns on standard error of transcripts that have no audio.
-Corpus ReadDataDir(const std::filesystem::path& directory);
+/// Reads a Kaldi data directory: `wav.scp` and `segments`, or `feats.scp` and `vad.scp`, and then `text` and `utt2spk`.
+/// `preferred` decides if it has both kinds. No audio or archive is opened. Throws on a malformed line or if there is
+/// no utterance; warns on standard error of transcripts that have no speech.
+Corpus ReadDataDir(const std::filesystem::path& directory, InputKind preferred = InputKind::kAudio);
 
 }  // namespace senone

@@ -4,6 +4,12 @@
 
 namespace senone {
 
+std::vector<int32_t> BestPath(ConstTensorView scores) {
+  const CuVector<int32_t> best(*scores.device(), scores.rows(), Contents::kUndefined);
+  FindRowMaxId(scores, best);
+  return CopyToHost(best);
+}
+
 std::vector<int32_t> CollapseCtcPath(std::span<const int32_t> path) {
   std::vector<int32_t> tokens;
   int32_t previous = TokenSet::kBlankId;
@@ -17,10 +23,7 @@ std::vector<int32_t> CollapseCtcPath(std::span<const int32_t> path) {
 std::vector<std::string> GreedyDecoder::Decode(const Batch& batch) {
   engine_.Load(batch);
   engine_.Run();
-  const ConstTensorView scores = engine_.Output();
-  const CuVector<int32_t> best(*scores.device(), scores.rows(), Contents::kUndefined);
-  FindRowMaxId(scores, best);
-  const std::vector<int32_t> path = CopyToHost(best);
+  const std::vector<int32_t> path = BestPath(engine_.Output());
 
   std::vector<std::string> transcripts;
   for (size_t i = 0; i < batch.size(); ++i) {

@@ -3,10 +3,11 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "nnet/batch.h"
 #include "src/corpus/utterance-audio.h"
-#include "src/features/feature-matrix.h"
+#include "src/model/front-end.h"
 
 namespace senone {
 
@@ -20,19 +21,26 @@ struct Piece {
   int64_t speech_frames = 0;
 };
 
-/// What to do with a corpus's audio.
-struct CorpusVisitor {
+/// How a corpus becomes pieces.
+struct PieceOptions {
   /// As RecordingReader takes it.
   std::optional<double> piece_seconds;
-  /// These two run on many threads. Audio that gives no piece is left out.
-  std::function<std::optional<Piece>(size_t utterance, const Audio& audio)> make_piece;
+  /// An utterance with fewer fails.
+  int64_t fewest_frames = 1;
+  /// It runs on many threads.
   FailureCallback on_failure;
-  std::function<void(const Batch& batch, std::span<const Piece> pieces)> on_batch;
 };
 
-/// Reads the utterances and makes unlabelled batches of them. Memory holds a few recordings, or pieces, for each
-/// thread.
-void VisitInBatches(const Corpus& corpus, std::span<const size_t> utterances, const Network& network, Device& device,
-                    const CorpusVisitor& visitor);
+using GroupCallback = std::function<void(std::span<Piece> pieces)>;
+using BatchCallback = std::function<void(const Batch& batch, std::span<const Piece> pieces)>;
+
+/// Reads the utterances and takes them through the front end. Each group is in the order of its utterances. Memory
+/// holds one group, and a few recordings or pieces for each thread.
+void VisitInGroups(const Corpus& corpus, std::span<const size_t> utterances, const FrontEnd& front_end,
+                   const PieceOptions& options, const GroupCallback& on_group);
+
+/// Cuts each group into unlabelled batches, in which a piece that is too short for the network is repeated.
+void VisitInBatches(const Corpus& corpus, std::span<const size_t> utterances, const FrontEnd& front_end,
+                    const PieceOptions& options, const Network& network, Device& device, const BatchCallback& on_batch);
 
 }  // namespace senone

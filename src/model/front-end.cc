@@ -16,8 +16,7 @@ std::vector<bool> FrontEnd::FindSpeech(std::span<const float> samples) const {
   return std::vector(fbank.NumFrames(std::ssize(samples)), true);
 }
 
-FeatureMatrix FrontEnd::Compute(std::span<const float> samples, const std::vector<bool>& speech) const {
-  FeatureMatrix features = fbank.Compute(samples);
+FeatureMatrix FrontEnd::Prepare(FeatureMatrix features, const std::vector<bool>& speech) const {
   if (sliding_mean_frames > 0) SubtractSlidingMean(sliding_mean_frames, features);
   if (std::ranges::count(speech, true) > 0) KeepRows(speech, features);
   return features;

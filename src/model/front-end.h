@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -9,7 +10,7 @@
 
 namespace senone {
 
-/// Everything between the audio and the network's input.
+/// Everything between the audio, or stored features, and the network's input.
 struct FrontEnd {
   Fbank fbank;
   /// Takes out what is constant in an utterance, such as the microphone and the level, in place of `mean`.
@@ -21,16 +22,21 @@ struct FrontEnd {
   /// For each bin.
   std::vector<float> mean = {};
   std::vector<float> scale = {};
+  /// The width of the features, if they come from tables. The filterbank then only says how long a frame is.
+  std::optional<int64_t> stored_dim = {};
 
-  int64_t Dim() const { return fbank.Options().num_bins; }
+  int64_t Dim() const { return stored_dim.value_or(fbank.Options().num_bins); }
   int64_t FramesIn(double seconds) const { return std::llround(1000 * seconds / fbank.Options().frame_shift_ms); }
   double SecondsIn(int64_t frames) const { return 1e-3 * static_cast<double>(frames) * fbank.Options().frame_shift_ms; }
   /// Audio at the filterbank's rate, played `speed` times faster.
   std::vector<float> Resampled(const Audio& audio, double speed = 1) const;
   /// For each frame, whether it is speech. Without `speech_only`, all are.
   std::vector<bool> FindSpeech(std::span<const float> samples) const;
-  /// The features of the frames that are `speech`, or of all if none is.
-  FeatureMatrix Compute(std::span<const float> samples, const std::vector<bool>& speech = {}) const;
+  /// Subtracts the sliding mean, and keeps the frames that are `speech`, or all if none is.
+  FeatureMatrix Prepare(FeatureMatrix features, const std::vector<bool>& speech = {}) const;
+  FeatureMatrix Compute(std::span<const float> samples, const std::vector<bool>& speech) const {
+    return Prepare(fbank.Compute(samples), speech);
+  }
   /// Centres and scales one utterance's frames.
   void Normalize(std::span<float> frames) const;
 };

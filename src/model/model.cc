@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -22,8 +23,24 @@ int EmbeddingValue(const Network& network) {
   return network.Find("embedding").value_or(static_cast<int>(network.values().size()) - 1);
 }
 
-std::optional<int64_t> CountOf(const std::optional<TokenSet>& tokens) {
-  return tokens ? std::optional<int64_t>(tokens->Size()) : std::nullopt;
+struct TaskNames {
+  const char* in_file;
+  const char* model;
+  const char* needed;
+};
+
+const TaskNames& NamesOf(Task task) {
+  static constexpr std::array<TaskNames, 3> kNames{
+      {{"asr", "a recogniser", "a recogniser"},
+       {"speaker", "a speaker model", "a model from 'senone train --task speaker'"},
+       {"hybrid", "a hybrid model for 'nnet-forward'", "a model from 'senone train --targets'"}}};
+  return kNames.at(static_cast<size_t>(task));
+}
+
+std::optional<int64_t> CountOf(const ModelOutputs& outputs) {
+  if (const auto* tokens = std::get_if<TokenSet>(&outputs)) return tokens->Size();
+  if (const auto* counts = std::get_if<ClassCounts>(&outputs)) return std::ssize(*counts);
+  return std::nullopt;
 }
 
 const std::string& Metadata(const Safetensors& file, const std::string& key) {
@@ -53,68 +70,78 @@ const std::vector<float>& Values(const Safetensors& file, const std::string& nam
   return tensor.values;
 }
 
-std::optional<TokenSet> ReadTokens(const Safetensors& file) {
-  if (const auto task = file.metadata.find("task"); task != file.metadata.end() && task->second == "speaker")
-    return std::nullopt;
+ModelOutputs ReadOutputs(const Safetensors& file) {
+  const std::string task = file.metadata.contains("task") ? Metadata(file, "task") : "";
+  if (task == NamesOf(Task::kSpeaker).in_file) return SpeakerEmbedding{};
+  if (task == NamesOf(Task::kHybrid).in_file) {
+    auto counts = nlohmann::json::parse(Metadata(file, "class_counts")).get<ClassCounts>();
+    if (counts.empty() || std::ranges::min(counts) < 0 || std::ranges::max(counts) == 0)
+      throw Error("its 'class_counts' are not counts");
+    return counts;
+  }
   return TokenSet(ParseTokenKind(Metadata(file, "token_kind")),
                   nlohmann::json::parse(Metadata(file, "tokens")).get<std::vector<std::string>>());
+}
+
+FrontEnd ReadFrontEnd(const Safetensors& file) {
+  const auto features = nlohmann::json::parse(Metadata(file, "features"));
+  const bool stored = features.contains("stored_dim");
+  FrontEnd front_end{stored ? Fbank() : Fbank(features.at("fbank").get<FbankOptions>()),
+                     features.at("subtract_utterance_mean").get<bool>(), features.value("sliding_mean_frames", 0),
+                     features.value("speech_only", false)};
+  if (stored) front_end.stored_dim = features.at("stored_dim").get<int64_t>();
+  front_end.mean = Values(file, "features.mean", 1, front_end.Dim());
+  front_end.scale = Values(file, "features.scale", 1, front_end.Dim());
+  return front_end;
 }
 
 Model FromFile(const Safetensors& file, std::optional<Task> task, Device& device, ElementType precision) {
   if (const std::string& version = Metadata(file, "senone_format"); version != kFormatVersion) {
     throw Error(fmt::format("its format is version {}, and this release reads version {}", version, kFormatVersion));
   }
-  const auto features = nlohmann::json::parse(Metadata(file, "features"));
-  FrontEnd front_end{Fbank(features.at("fbank").get<FbankOptions>()),
-                     features.at("subtract_utterance_mean").get<bool>(), features.value("sliding_mean_frames", 0),
-                     features.value("speech_only", false)};
-  front_end.mean = Values(file, "features.mean", 1, front_end.Dim());
-  front_end.scale = Values(file, "features.scale", 1, front_end.Dim());
-  std::optional<TokenSet> tokens = ReadTokens(file);
-  if (task == Task::kAsr && !tokens) throw Error("it is a speaker model, and this command needs a recogniser");
-  if (task == Task::kSpeaker && tokens)
-    throw Error("it is a recogniser, and this command needs a model from 'senone train --task speaker'");
+  FrontEnd front_end = ReadFrontEnd(file);
+  ModelOutputs outputs = ReadOutputs(file);
+  if (const auto found = static_cast<Task>(outputs.index()); task && task != found)
+    throw Error(fmt::format("it is {}, and this command needs {}", NamesOf(found).model, NamesOf(*task).needed));
   NetworkFile network_file{"its network", Metadata(file, "network")};
 
   // All tensors are found first, so that a damaged network description cannot ask for more memory than the file has.
   std::vector<const std::vector<float>*> values;
-  const Network network = BuildModelNetwork(network_file, front_end, CountOf(tokens));
+  const Network network = BuildModelNetwork(network_file, front_end, CountOf(outputs));
   for (const ParameterSpec& spec : network.parameters())
     values.push_back(&Values(file, spec.name, spec.rows, spec.cols));
-  Model model(std::move(front_end), std::move(tokens), std::move(network_file), device, precision);
+  Model model(std::move(front_end), std::move(outputs), std::move(network_file), device, precision);
   for (size_t i = 0; i < values.size(); ++i) model.parameters.Set(i, *values[i]);
   return model;
 }
 
 }  // namespace
 
-Network BuildModelNetwork(const NetworkFile& file, const FrontEnd& front_end, std::optional<int64_t> tokens) {
-  Network network = file.Build(front_end.Dim(), tokens.value_or(0));
+Network BuildModelNetwork(const NetworkFile& file, const FrontEnd& front_end, std::optional<int64_t> classes) {
+  Network network = file.Build(front_end.Dim(), classes.value_or(0));
   const auto refuse = [&](std::string_view cause) { throw Error(fmt::format("{}: {}", file.name, cause)); };
-  if (!tokens) {
+  if (!classes) {
     if (!network.Pools() || !network.IsPooled(EmbeddingValue(network)))
       refuse("a speaker model needs a pooling layer before its embedding and its end");
   } else if (network.Pools()) {
     refuse("a recogniser needs an output for each frame, but this network pools them; is it for --task speaker?");
-  } else if (network.output().dim != *tokens) {
-    refuse(
-        fmt::format("the network has {} outputs but there are {} tokens; end it with an affine layer that has no 'dim'",
-                    network.output().dim, *tokens));
+  } else if (network.output().dim != *classes) {
+    refuse(fmt::format("the network has {} outputs where {} are needed; end it with an affine layer that has no 'dim'",
+                       network.output().dim, *classes));
   }
   return network;
 }
 
-Model::Model(FrontEnd features, std::optional<TokenSet> token_set, NetworkFile file, Device& device,
-             ElementType precision)
+Model::Model(FrontEnd features, ModelOutputs meaning, NetworkFile file, Device& device, ElementType precision)
     : front_end(std::move(features)),
-      tokens(std::move(token_set)),
+      outputs(std::move(meaning)),
       network_file(std::move(file)),
-      network(BuildModelNetwork(network_file, front_end, CountOf(tokens))),
+      network(BuildModelNetwork(network_file, front_end, CountOf(outputs))),
       parameters(network, device, precision) {}
 
 const TokenSet& Model::Tokens() const {
-  if (!tokens) throw Error("a speaker model has no tokens");
-  return *tokens;
+  if (task() != Task::kAsr) throw Error(fmt::format("{} has no tokens", NamesOf(task()).model));
+  return std::get<TokenSet>(outputs);
 }
 
 Network Model::EmbeddingNetwork() const { return network.UpTo(EmbeddingValue(network)); }
@@ -130,19 +157,25 @@ Model Model::Load(const std::filesystem::path& path, std::optional<Task> task, D
 }
 
 void Model::Save(const std::filesystem::path& path) const {
-  const nlohmann::json features = {{"fbank", front_end.fbank.Options()},
-                                   {"subtract_utterance_mean", front_end.subtract_utterance_mean},
-                                   {"sliding_mean_frames", front_end.sliding_mean_frames},
-                                   {"speech_only", front_end.speech_only}};
+  nlohmann::json features = {{"subtract_utterance_mean", front_end.subtract_utterance_mean},
+                             {"sliding_mean_frames", front_end.sliding_mean_frames},
+                             {"speech_only", front_end.speech_only}};
+  if (front_end.stored_dim) {
+    features["stored_dim"] = *front_end.stored_dim;
+  } else {
+    features["fbank"] = front_end.fbank.Options();
+  }
   Safetensors file;
   file.metadata = {{"senone_format", kFormatVersion},
                    {"network", network_file.text},
-                   {"task", tokens ? "asr" : "speaker"},
+                   {"task", NamesOf(task()).in_file},
                    {"features", features.dump()}};
-  if (tokens) {
+  if (const auto* tokens = std::get_if<TokenSet>(&outputs)) {
     file.metadata["token_kind"] = TokenKindName(tokens->Kind());
     file.metadata["tokens"] = nlohmann::json(tokens->Symbols()).dump();
   }
+  if (const auto* counts = std::get_if<ClassCounts>(&outputs))
+    file.metadata["class_counts"] = nlohmann::json(*counts).dump();
   file.tensors["features.mean"] = {{front_end.Dim()}, front_end.mean};
   file.tensors["features.scale"] = {{front_end.Dim()}, front_end.scale};
   for (size_t i = 0; i < network.parameters().size(); ++i) {

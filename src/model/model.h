@@ -2,6 +2,8 @@
 
 #include <filesystem>
 #include <optional>
+#include <variant>
+#include <vector>
 
 #include "nnet/network-file.h"
 #include "nnet/parameters.h"
@@ -10,14 +12,20 @@
 
 namespace senone {
 
-enum class Task : uint8_t { kAsr, kSpeaker };
+enum class Task : uint8_t { kAsr, kSpeaker, kHybrid };
 
-/// A whole recogniser or speaker model, with its weights on a device. docs/models.md describes its file.
+struct SpeakerEmbedding {};
+/// How many training frames each class had.
+using ClassCounts = std::vector<int64_t>;
+/// What a network's outputs stand for, in the order of Task.
+using ModelOutputs = std::variant<TokenSet, SpeakerEmbedding, ClassCounts>;
+
+/// A whole recogniser, speaker model or hybrid model, with its weights on a device. docs/models.md describes its file.
 struct Model {
   static constexpr const char* kFileName = "model.safetensors";
 
   /// The weights start at zero. Throws as BuildModelNetwork does.
-  Model(FrontEnd features, std::optional<TokenSet> token_set, NetworkFile file, Device& device, ElementType precision);
+  Model(FrontEnd features, ModelOutputs meaning, NetworkFile file, Device& device, ElementType precision);
 
   /// `path` is a model file, or a folder that has one under kFileName. Throws if it is not for `task`.
   static Model Load(const std::filesystem::path& path, std::optional<Task> task, Device& device, ElementType precision);
@@ -25,20 +33,19 @@ struct Model {
   /// Saves under kFileName. A model that is there already gets another name.
   void SaveInFolder(const std::filesystem::path& folder) const;
 
-  Task task() const { return tokens ? Task::kAsr : Task::kSpeaker; }
+  Task task() const { return static_cast<Task>(outputs.index()); }
   const TokenSet& Tokens() const;
   /// A speaker model's network as far as the layer named "embedding", or all of it.
   Network EmbeddingNetwork() const;
 
   FrontEnd front_end;
-  /// A recogniser's.
-  std::optional<TokenSet> tokens;
+  ModelOutputs outputs;
   NetworkFile network_file;
   Network network;
   Parameters parameters;
 };
 
-/// Throws unless the network gives a score for each token at each frame or, with no tokens, an embedding.
-Network BuildModelNetwork(const NetworkFile& file, const FrontEnd& front_end, std::optional<int64_t> tokens);
+/// Throws unless the network gives a score for each class at each frame or, with no classes, an embedding.
+Network BuildModelNetwork(const NetworkFile& file, const FrontEnd& front_end, std::optional<int64_t> classes);
 
 }  // namespace senone

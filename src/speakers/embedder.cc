@@ -42,37 +42,20 @@ std::vector<float> Embedder::Embed(const Batch& batch) {
 
 Embeddings EmbedCorpus(Model& model, const Corpus& corpus, std::span<const size_t> utterances, SkipLog& skips) {
   Embedder embedder(model, model.parameters);
-  const FrontEnd& front_end = model.front_end;
-  const int64_t fewest_frames = embedder.network().FewestFrames();
   std::vector<RunningMean> means(corpus.utterances.size());
 
-  CorpusVisitor visitor;
-  visitor.piece_seconds = kSpeakerPieceSeconds;
-  visitor.on_failure = [&](size_t utterance, const std::string& reason) {
+  PieceOptions options;
+  options.piece_seconds = kSpeakerPieceSeconds;
+  options.on_failure = [&](size_t utterance, const std::string& reason) {
     if (!std::exchange(means[utterance].failed, true)) skips.Skip(corpus.utterances[utterance].key, reason);
   };
-  visitor.make_piece = [&](size_t utterance, const Audio& audio) -> std::optional<Piece> {
-    const std::vector<float> samples = front_end.Resampled(audio);
-    const std::vector<bool> speech = front_end.FindSpeech(samples);
-    if (speech.empty()) {
-      visitor.on_failure(utterance, fmt::format("its {:.3f} s are too short for a frame", audio.Seconds()));
-      return std::nullopt;
-    }
-    FeatureMatrix features = front_end.Compute(samples, speech);
-    front_end.Normalize(features.values);
-    const size_t filled = features.values.size();
-    features.rows = std::max(features.rows, fewest_frames);
-    features.values.resize(features.rows * features.cols);
-    RepeatToFill(features.values, filled);
-    return Piece{utterance, std::move(features), std::ranges::count(speech, true)};
-  };
-  visitor.on_batch = [&](const Batch& batch, std::span<const Piece> pieces) {
+  const auto on_batch = [&](const Batch& batch, std::span<const Piece> pieces) {
     const std::vector<float> rows = embedder.Embed(batch);
     const size_t dim = rows.size() / pieces.size();
     for (size_t i = 0; i < pieces.size(); ++i)
       means[pieces[i].utterance].Add(std::span(rows).subspan(i * dim, dim), pieces[i].speech_frames);
   };
-  VisitInBatches(corpus, utterances, embedder.network(), model.parameters.device(), visitor);
+  VisitInBatches(corpus, utterances, model.front_end, options, embedder.network(), model.parameters.device(), on_batch);
 
   Embeddings embeddings;
   for (const size_t utterance : utterances) {

@@ -9,6 +9,7 @@
 #include "cudamatrix/error.h"
 #include "src/corpus/data-dir.h"
 #include "src/corpus/utterance-audio.h"
+#include "src/inference/model-input.h"
 
 namespace senone {
 namespace {
@@ -35,8 +36,16 @@ std::vector<Example::Version> StoreVersions(const Audio& audio, const Extraction
 
 }  // namespace
 
-Dataset::Dataset(std::filesystem::path data_dir, const TrainingRequest& request)
-    : folder(std::move(data_dir)), corpus(ReadDataDir(folder)), skips(request.max_skipped_share) {
+Dataset::Dataset(std::filesystem::path data_dir, const TrainingRequest& request, std::optional<InputKind> input)
+    : folder(std::move(data_dir)),
+      corpus(ReadDataDir(folder, input.value_or(request.targets ? InputKind::kFeatures : InputKind::kAudio))),
+      skips(request.max_skipped_share) {
+  if (input && input != corpus.Input()) {
+    throw Error(fmt::format("{} is missing: the model is to learn from {}",
+                            (folder / (corpus.stored ? "wav.scp" : "feats.scp")).string(),
+                            corpus.stored ? "audio" : "stored features"));
+  }
+  if (request.task == Task::kHybrid) return;
   const bool asr = request.task == Task::kAsr;
   if (const std::filesystem::path labels = folder / (asr ? "text" : "utt2spk"); !exists(labels))
     throw Error(fmt::format("{} is missing: training needs {}", labels.string(), asr ? "transcripts" : "speakers"));
@@ -58,11 +67,14 @@ void Dataset::Extract(const Extraction& extraction, const FrontEnd& front_end, F
     flaw ? skip(i, *flaw) : usable.push_back(i);
   }
 
-  const auto extract = [&](size_t index, const Audio& audio) {
-    if (audio.Seconds() > Example::kMaxSeconds) {
-      return skip(index, fmt::format("it lasts {:.0f} s and training takes up to {} s; cut it with a 'segments' file",
-                                     audio.Seconds(), Example::kMaxSeconds));
-    }
+  const auto skip_if_long = [&](size_t index, double seconds) {
+    if (seconds <= Example::kMaxSeconds) return false;
+    skip(index, fmt::format("it lasts {:.0f} s and training takes up to {} s; cut it with {}", seconds,
+                            Example::kMaxSeconds, corpus.stored ? "ranges in feats.scp" : "a 'segments' file"));
+    return true;
+  };
+  const auto on_audio = [&](size_t index, const Audio& audio) {
+    if (skip_if_long(index, audio.Seconds())) return;
     std::vector<Example>& pieces = outcomes[index].pieces;
     std::seed_seq seeds{size_t{extraction.seed}, index, pieces.size()};
     std::mt19937_64 random(seeds);
@@ -70,7 +82,17 @@ void Dataset::Extract(const Extraction& extraction, const FrontEnd& front_end, F
                     StoreVersions(audio, extraction, front_end, random, store)};
     if (!example.versions.empty()) pieces.push_back(std::move(example));
   };
-  ForEachUtteranceAudio(corpus, usable, extract, skip, extraction.piece_seconds);
+  const auto on_features = [&](size_t index, FeatureMatrix features, const std::vector<bool>& speech) {
+    const double seconds = front_end.SecondsIn(features.rows);
+    if (skip_if_long(index, seconds) || std::ranges::count(speech, true) == 0) return;
+    const FeatureStore::Entry entry = store.Add(front_end.Prepare(std::move(features), speech));
+    outcomes[index].pieces.push_back({&corpus.utterances[index], seconds, 0, {{entry, 0}}});
+  };
+  if (corpus.stored) {
+    ForEachStoredUtterance(corpus, usable, StoredOptionsFor(front_end, extraction.piece_seconds), on_features, skip);
+  } else {
+    ForEachUtteranceAudio(corpus, usable, on_audio, skip, extraction.piece_seconds);
+  }
 
   for (size_t i = 0; i < outcomes.size(); ++i) {
     if (outcomes[i].pieces.empty() && !outcomes[i].skipped)

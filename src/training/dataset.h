@@ -11,7 +11,7 @@
 
 namespace senone {
 
-/// How audio becomes examples.
+/// How utterances become examples.
 struct Extraction {
   /// Why an utterance is of no use to the task, if it is not.
   std::function<std::optional<std::string>(const Utterance&)> find_flaw;
@@ -25,10 +25,10 @@ struct Extraction {
 
 /// A data directory on its way to becoming examples.
 struct Dataset {
-  /// Throws if the directory lacks the file with the task's labels.
-  Dataset(std::filesystem::path data_dir, const TrainingRequest& request);
+  /// Throws if the directory lacks the file with the task's labels, or the `input` if that is given.
+  Dataset(std::filesystem::path data_dir, const TrainingRequest& request, std::optional<InputKind> input);
 
-  /// Reads the audio and stores its features. Throws if that leaves no example.
+  /// Reads the speech and stores its features. Throws if that leaves no example.
   void Extract(const Extraction& extraction, const FrontEnd& front_end, FeatureStore& store);
   /// Throws if too many utterances were skipped.
   void FinishSkips() const;

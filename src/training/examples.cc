@@ -70,6 +70,11 @@ void EstimateNormalization(std::span<const Example> examples, const FeatureStore
   front_end.mean = average([](float x) { return x; });
   const std::vector<float> variance = average([](float x) { return x * x; });
 
+  if (front_end.stored_dim) {
+    // Their unit is not known, so a small spread counts as much as a large one.
+    for (size_t bin = 0; bin < dim; ++bin) front_end.scale[bin] = variance[bin] > 0 ? 1 / std::sqrt(variance[bin]) : 0;
+    return;
+  }
   // Bins above the corpus's bandwidth hold nothing to learn from, and must stay silent when later audio fills them.
   const int highest_rate = std::ranges::max(examples, {}, &Example::sample_rate).sample_rate;
   const auto heard = static_cast<size_t>(front_end.fbank.BinsBelow(static_cast<float>(highest_rate) / 2));

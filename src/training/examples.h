@@ -25,6 +25,7 @@ struct Example {
 
   const Utterance* utterance = nullptr;
   double seconds = 0;
+  /// 0 for stored features.
   int sample_rate = 0;
   /// As recorded, then augmented.
   std::vector<Version> versions = {};

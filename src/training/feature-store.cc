@@ -32,7 +32,7 @@ bool TransferAll(Transfer transfer, int file, Byte* bytes, int64_t size, int64_t
 
 }  // namespace
 
-FeatureStore::FeatureStore(std::filesystem::path folder) : folder_(std::move(folder)) {
+FeatureStore::FeatureStore(std::filesystem::path folder, Coding coding) : folder_(std::move(folder)), coding_(coding) {
   std::string name = folder_ / "features-XXXXXX";
   file_ = mkostemp(name.data(), O_CLOEXEC);
   if (file_ < 0) Fail("keep");
@@ -41,22 +41,32 @@ FeatureStore::FeatureStore(std::filesystem::path folder) : folder_(std::move(fol
 
 FeatureStore::~FeatureStore() { close(file_); }
 
+template <class T>
+int64_t FeatureStore::Append(std::span<const T> values) {
+  const int64_t offset = size_.fetch_add(std::ssize(values));
+  if (!TransferAll(pwrite, file_, std::as_bytes(values).data(), values.size_bytes(), offset * sizeof(T))) Fail("write");
+  return offset;
+}
+
+template <class T>
+void FeatureStore::ReadAt(int64_t offset, std::span<T> values) const {
+  if (!TransferAll(pread, file_, std::as_writable_bytes(values).data(), values.size_bytes(), offset * sizeof(T)))
+    Fail("read");
+}
+
 FeatureStore::Entry FeatureStore::Add(const FeatureMatrix& features) {
+  if (coding_ == Coding::kFloat) return {Append<float>(features.values), features.rows};
   std::vector<uint16_t> codes(features.values.size());
   std::ranges::transform(features.values, codes.begin(), [](float value) {
     return static_cast<uint16_t>(std::min(65535.0F, std::max(0.0F, (value - kLowest) * kStepsPerUnit + 0.5F)));
   });
-  const int64_t bytes = std::ssize(codes) * sizeof(uint16_t);
-  const Entry entry{size_.fetch_add(bytes), features.rows};
-  if (!TransferAll(pwrite, file_, reinterpret_cast<const char*>(codes.data()), bytes, entry.offset)) Fail("write");
-  return entry;
+  return {Append<uint16_t>(codes), features.rows};
 }
 
 void FeatureStore::Read(const Entry& entry, std::span<float> values) const {
+  if (coding_ == Coding::kFloat) return ReadAt(entry.offset, values);
   std::vector<uint16_t> codes(values.size());
-  if (!TransferAll(pread, file_, reinterpret_cast<char*>(codes.data()), std::ssize(codes) * sizeof(uint16_t),
-                   entry.offset))
-    Fail("read");
+  ReadAt<uint16_t>(entry.offset, codes);
   std::ranges::transform(codes, values.begin(),
                          [](uint16_t code) { return kLowest + static_cast<float>(code) / kStepsPerUnit; });
 }

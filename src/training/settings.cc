@@ -4,17 +4,25 @@
 #include <cmath>
 #include <set>
 
+#include <fmt/core.h>
+
+#include "cudamatrix/error.h"
+#include "src/corpus/stored-features.h"
+
 namespace senone {
 namespace {
 
 const char* DefaultModel(Task task, double hours) {
   if (task == Task::kSpeaker) return hours < 20 ? "ecapa-small" : "ecapa";
+  if (task == Task::kHybrid) return hours < 10 ? "hybrid-small" : "hybrid-large";
   if (hours < 10) return "tdnnf-small";
   return hours < 100 ? "tdnnf-medium" : "tdnnf-large";
 }
 
 /// Less speech needs more passes, but less time in all.
 int DefaultEpochs(Task task, double hours) {
+  // A label on every frame teaches much faster than a transcript.
+  if (task == Task::kHybrid) return static_cast<int>(std::clamp(std::round(16 / std::sqrt(hours)), 4.0, 100.0));
   return static_cast<int>(std::clamp(std::round((task == Task::kAsr ? 160 : 100) / std::sqrt(hours)), 10.0, 400.0));
 }
 
@@ -30,13 +38,13 @@ float Falling(double small, double large, double hours) {
 double DefaultBatchSeconds(Task task, double hours) {
   // After pooling, a batch has only a row for each chunk to take its statistics from.
   if (task == Task::kSpeaker) return std::clamp(std::round(128 * std::cbrt(hours)), 32.0, 1024.0);
-  return std::clamp(std::round(48 * std::cbrt(hours)), 8.0, 600.0);
+  return std::clamp(std::round((task == Task::kHybrid ? 24 : 48) * std::cbrt(hours)), 8.0, 600.0);
 }
 
 bool SubtractsUtteranceMean(const TrainingRequest& request, double hours, size_t utterances) {
   if (request.centring) return request.centring == Centring::kUtterance;
   // The mean of a long utterance is its speaker and channel, but that of a short one is much of what was said.
-  return request.task == Task::kAsr && 3600 * hours >= static_cast<double>(utterances);
+  return request.task != Task::kSpeaker && 3600 * hours >= static_cast<double>(utterances);
 }
 
 /// Whether to make up more of them, at the cost of many copies of the features.
@@ -48,7 +56,7 @@ bool LacksSpeakers(const Corpus& corpus) {
 
 }  // namespace
 
-TrainingSettings::TrainingSettings(const TrainingRequest& request, double hours, size_t utterances)
+TrainingSettings::TrainingSettings(const TrainingRequest& request, double hours, size_t utterances, int64_t dim)
     : model(request.model.value_or(DefaultModel(request.task, hours))),
       epochs(request.epochs.value_or(DefaultEpochs(request.task, hours))),
       batch_seconds(request.batch_seconds.value_or(DefaultBatchSeconds(request.task, hours))),
@@ -56,7 +64,10 @@ TrainingSettings::TrainingSettings(const TrainingRequest& request, double hours,
       subtract_utterance_mean(SubtractsUtteranceMean(request, hours, utterances)),
       chunk_seconds(request.speaker.chunk_seconds.value_or(DefaultChunkSeconds(hours))),
       // A short chunk says too little for a wide margin.
-      margin(request.speaker.margin.value_or(static_cast<float>(std::min(chunk_seconds / 10, 0.2)))) {
+      margin(request.speaker.margin.value_or(static_cast<float>(std::min(chunk_seconds / 10, 0.2)))),
+      masks(request.masks) {
+  masks.max_frequency_width =
+      request.frequency_mask_bins.value_or(static_cast<int>(masks.max_frequency_width * dim / FbankOptions{}.num_bins));
   const bool speaker = request.task == Task::kSpeaker;
   const bool adam = optimizer == OptimizerOptions::Kind::kAdamW;
   learning_rate = request.learning_rate.value_or(!adam ? 2e-2F : speaker ? Falling(6e-3, 2e-3, hours) : 3e-3F);
@@ -75,6 +86,8 @@ OptimizerOptions TrainingSettings::Optimizer(int64_t steps) const {
 }
 
 std::vector<double> Speeds(const TrainingRequest& request, const Corpus& corpus) {
+  // Frame labels fit only the speed that they were made at.
+  if (corpus.stored || request.targets) return {1};
   // A large corpus has variety enough, and three copies of its features would crowd the disk.
   constexpr size_t kLargeCorpus = 100000;
   const bool large = corpus.utterances.size() >= kLargeCorpus && !request.speed_steps;
@@ -87,13 +100,21 @@ std::vector<double> Speeds(const TrainingRequest& request, const Corpus& corpus)
   return speeds;
 }
 
-FrontEnd FrontEndFor(const TrainingRequest& request) {
+FrontEnd FrontEndFor(const TrainingRequest& request, const Corpus& corpus) {
   constexpr int kKaldiWindow = 300;
   const bool speaker = request.task == Task::kSpeaker;
   const bool sliding = request.centring ? request.centring == Centring::kSliding : speaker;
-  return {.fbank = Fbank(),
-          .sliding_mean_frames = sliding ? kKaldiWindow : 0,
-          .speech_only = speaker && request.speaker.speech_only};
+  FrontEnd front_end{.fbank = Fbank(),
+                     .sliding_mean_frames = sliding ? kKaldiWindow : 0,
+                     .speech_only = speaker && request.speaker.speech_only};
+  if (!corpus.stored) return front_end;
+  if (request.ChangesSpeed() || request.corruption.noise_folder || request.corruption.reverb_folder) {
+    throw Error(fmt::format("{}: speeds, noise and reverberation need audio, and cannot be added to stored features",
+                            corpus.stored->features.string()));
+  }
+  front_end.stored_dim = StoredFeatureDim(*corpus.stored);
+  front_end.speech_only &= corpus.stored->speech.has_value();
+  return front_end;
 }
 
 }  // namespace senone

@@ -38,6 +38,11 @@ struct TrainingRequest {
   Task task = Task::kAsr;
   std::filesystem::path data;
   std::filesystem::path out;
+  /// Which of a data directory's forms to learn from.
+  std::optional<InputKind> input;
+  /// A hybrid model's: the table of frame labels, and how many classes they have.
+  std::optional<std::string> targets;
+  std::optional<int32_t> classes;
   std::optional<std::filesystem::path> valid;
   double valid_share = 0.05;
   double max_skipped_share = SkipLog::kDefaultMaxShare;
@@ -53,14 +58,19 @@ struct TrainingRequest {
   std::optional<double> speed_change;
   std::optional<int> speed_steps;
   SpecAugmentOptions masks;
+  /// In place of the width in `masks`, which is otherwise scaled to the features.
+  std::optional<int> frequency_mask_bins;
   CorruptionOptions corruption;
   std::optional<Centring> centring;
   uint32_t seed = 1;
+
+  bool ChangesSpeed() const { return speed_change ? *speed_change > 0 : speed_steps.has_value(); }
 };
 
 /// The request's choices that depend on the amount of training speech.
 struct TrainingSettings {
-  TrainingSettings(const TrainingRequest& request, double hours, size_t utterances);
+  TrainingSettings(const TrainingRequest& request, double hours, size_t utterances,
+                   int64_t dim = FbankOptions{}.num_bins);
 
   /// The optimiser, with a schedule that spans `steps`.
   OptimizerOptions Optimizer(int64_t steps) const;
@@ -75,13 +85,14 @@ struct TrainingSettings {
   /// These two are for speaker models.
   double chunk_seconds;
   float margin;
+  SpecAugmentOptions masks;
 };
 
 // These are needed before the audio is read, so their defaults cannot go by its length.
 
 /// 1 comes first.
 std::vector<double> Speeds(const TrainingRequest& request, const Corpus& corpus);
-/// Without its normalisation.
-FrontEnd FrontEndFor(const TrainingRequest& request);
+/// Without its normalisation. Throws if the request needs audio and the corpus has stored features.
+FrontEnd FrontEndFor(const TrainingRequest& request, const Corpus& corpus);
 
 }  // namespace senone

@@ -2,14 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-#include <numeric>
-
 #include "nnet/losses/ctc.h"
 #include "src/decoding/greedy-decoder.h"
 #include "src/inference/corpus-batches.h"
 #include "src/io/text.h"
 #include "src/scoring/word-edits.h"
+#include "src/training/priors.h"
 #include "src/training/progress.h"
 #include "src/training/training-data.h"
 #include "src/training/training-loop.h"
@@ -54,21 +52,14 @@ void Label(const Model& model, Dataset& dataset) {
   dataset.FinishSkips();
 }
 
-/// Starts the output's bias at the log of each token's share of the frames. Otherwise the first epochs go into making
-/// a constant for the blank out of normalised activations, and CTC can stay stuck there for long.
-void StartFromPriors(std::span<const Example> examples, Model& model) {
-  const Node& last = model.network.nodes().back();
-  if (last.parameters.size() != 1 || !model.network.parameters()[last.parameters[0]].name.ends_with(".bias")) return;
-  std::vector<int64_t> counts(model.Tokens().Size(), 1);
+/// How many output frames each token will have. The blank has the rest.
+ClassCounts CountTokenFrames(std::span<const Example> examples, const Model& model) {
+  ClassCounts counts(model.Tokens().Size());
   for (const Example& example : examples) {
     counts[TokenSet::kBlankId] += model.network.OutputFrames(example.AsRecorded().frames) - std::ssize(example.labels);
     for (const int32_t label : example.labels) ++counts[label];
   }
-  const auto even_share =
-      static_cast<float>(std::reduce(counts.begin(), counts.end())) / static_cast<float>(counts.size());
-  std::vector<float> bias;
-  for (const int64_t count : counts) bias.push_back(std::log(static_cast<float>(count) / even_share));
-  model.parameters.Set(last.parameters[0], bias);
+  return counts;
 }
 
 class Validator {
@@ -107,13 +98,12 @@ void TrainRecognizer(const TrainingRequest& request, Device& device, ElementType
   Model model(data.front_end, MakeTokens(data), data.NetworkFileFor(settings), device, precision);
   Label(model, data.training);
   if (data.given_validation) Label(model, *data.given_validation);
-  std::vector<Example>& training = data.training.examples;
-  const std::vector<Example> validation =
-      data.given_validation ? std::move(data.given_validation->examples) : HoldOut(training, request.valid_share);
+  const std::vector<Example> validation = data.TakeValidation();
+  const std::vector<Example>& training = data.training.examples;
   EstimateNormalization(training, data.store, model.front_end);
   model.parameters.Initialize(request.seed);
-  StartFromPriors(training, model);
-  data.PrintChoices(validation, model);
+  StartFromPriors(CountTokenFrames(training, model), model);
+  data.PrintChoices(validation, model, settings);
   PrintChoice("tokens",
               fmt::format("{} {} and the blank", model.Tokens().Size() - 1, TokenKindName(model.Tokens().Kind())));
 

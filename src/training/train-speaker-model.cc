@@ -100,12 +100,12 @@ void TrainSpeakerModel(const TrainingRequest& request, Device& device, ElementTy
   const int32_t classes = Label(data.training, static_cast<int32_t>(data.speeds.size()));
 
   // The classifier serves only the training, so the model gets the weights before it at the end.
-  Model model(data.front_end, std::nullopt, data.NetworkFileFor(settings), Device::Cpu(), precision);
+  Model model(data.front_end, SpeakerEmbedding{}, data.NetworkFileFor(settings), Device::Cpu(), precision);
   EstimateNormalization(training, data.store, model.front_end);
   const Network network = WithClassifier(model.network, classes, request.speaker.angular_margin);
   Parameters parameters(network, device, precision);
   parameters.Initialize(request.seed);
-  data.PrintChoices(validation, model);
+  data.PrintChoices(validation, model, settings);
   PrintChoice("classes", fmt::format("{}, one for each speaker and speed, in chunks of up to {:g} s", classes,
                                      settings.chunk_seconds));
 

@@ -18,7 +18,7 @@ std::optional<NetworkFile> ReadGivenNetwork(const TrainingRequest& request, cons
   if (request.task == Task::kSpeaker) {
     BuildModelNetwork(file, front_end, std::nullopt);
   } else {
-    file.Build(front_end.Dim(), 2);  // The number of tokens is not known yet.
+    file.Build(front_end.Dim(), 2);  // The number of classes is not known yet.
   }
   return file;
 }
@@ -45,7 +45,8 @@ std::string Describe(std::span<const Example> examples) {
 std::string Describe(const FrontEnd& front_end) {
   std::string centre = front_end.subtract_utterance_mean ? "each utterance" : "the corpus";
   if (front_end.sliding_mean_frames > 0) centre = fmt::format("{} frames around", front_end.sliding_mean_frames);
-  return fmt::format("{} filterbanks, less the mean of {}{}", front_end.Dim(), centre,
+  return fmt::format("{} {}, less the mean of {}{}", front_end.Dim(),
+                     front_end.stored_dim ? "from feats.scp" : "filterbanks", centre,
                      front_end.speech_only ? ", where there is speech" : "");
 }
 
@@ -53,12 +54,14 @@ std::string Describe(const FrontEnd& front_end) {
 
 TrainingData::TrainingData(const TrainingRequest& asked)
     : request(asked),
-      front_end(FrontEndFor(request)),
+      training(request.data, request, request.input),
+      given_validation(request.valid ? std::make_optional<Dataset>(*request.valid, request, training.corpus.Input())
+                                     : std::nullopt),
+      front_end(FrontEndFor(request, training.corpus)),
       given_network(ReadGivenNetwork(request, front_end)),
-      training(request.data, request),
-      given_validation(request.valid ? std::make_optional<Dataset>(*request.valid, request) : std::nullopt),
       speeds(Speeds(request, training.corpus)),
-      store(MakeFolder(request.out)) {}
+      store(MakeFolder(request.out),
+            front_end.stored_dim ? FeatureStore::Coding::kFloat : FeatureStore::Coding::kLogFilterbank) {}
 
 TrainingSettings TrainingData::Extract(Extraction extraction) {
   const CorruptionOptions& options = request.corruption;
@@ -67,23 +70,29 @@ TrainingSettings TrainingData::Extract(Extraction extraction) {
     corruption = fmt::format("{} copies with {} impulse responses and {} noises at {:g} to {:g} dB", corrupter.Copies(),
                              corrupter.responses().size(), corrupter.noises().size(), options.min_snr, options.max_snr);
   }
-  fmt::print(stderr, "reading the audio of {} utterances\n", training.corpus.utterances.size());
+  fmt::print(stderr, "reading the {} of {} utterances\n", front_end.stored_dim ? "features" : "audio",
+             training.corpus.utterances.size());
   if (given_validation) given_validation->Extract(extraction, front_end, store);
   extraction.speeds = speeds;
   extraction.corrupter = &corrupter;
   extraction.seed = request.seed;
   training.Extract(extraction, front_end, store);
 
-  TrainingSettings settings(request, TotalSeconds(training.examples) / 3600, training.examples.size());
+  TrainingSettings settings(request, TotalSeconds(training.examples) / 3600, training.examples.size(), front_end.Dim());
   front_end.subtract_utterance_mean = settings.subtract_utterance_mean;
   return settings;
+}
+
+std::vector<Example> TrainingData::TakeValidation() {
+  return given_validation ? std::move(given_validation->examples) : HoldOut(training.examples, request.valid_share);
 }
 
 NetworkFile TrainingData::NetworkFileFor(const TrainingSettings& settings) const {
   return given_network ? *given_network : FindNetworkFile(settings.model);
 }
 
-void TrainingData::PrintChoices(std::span<const Example> validation, const Model& model) const {
+void TrainingData::PrintChoices(std::span<const Example> validation, const Model& model,
+                                const TrainingSettings& settings) const {
   PrintChoice("training", Describe(training.examples));
   PrintChoice("validation", Describe(validation));
   PrintChoice("features", Describe(model.front_end));
@@ -92,7 +101,7 @@ void TrainingData::PrintChoices(std::span<const Example> validation, const Model
                                      NameOf(model.parameters.precision())));
   std::vector<double> rising = speeds;
   std::ranges::sort(rising);
-  const SpecAugmentOptions& masks = request.masks;
+  const SpecAugmentOptions& masks = settings.masks;
   PrintChoice("augmentation",
               fmt::format("speeds {:g}; {} masks of up to {} bins, {} masks a second of up to {} frames",
                           fmt::join(rising, ", "), masks.frequency_masks, masks.max_frequency_width,

@@ -16,15 +16,17 @@ struct TrainingData {
 
   /// Reads the audio, with the request's augmentation added to `extraction`. Gives the settings that suit it.
   TrainingSettings Extract(Extraction extraction);
+  /// The examples that were given for it, or else a share of the training examples, which lose them.
+  std::vector<Example> TakeValidation();
   NetworkFile NetworkFileFor(const TrainingSettings& settings) const;
   /// Prints the examples, the features, the network and the augmentation.
-  void PrintChoices(std::span<const Example> validation, const Model& model) const;
+  void PrintChoices(std::span<const Example> validation, const Model& model, const TrainingSettings& settings) const;
 
   const TrainingRequest& request;
-  FrontEnd front_end;
-  std::optional<NetworkFile> given_network;
   Dataset training;
   std::optional<Dataset> given_validation;
+  FrontEnd front_end;
+  std::optional<NetworkFile> given_network;
   std::vector<double> speeds;
   FeatureStore store;
   /// What the noisy copies were made with, for PrintChoices.

@@ -59,7 +59,7 @@ void TrainingLoop::Run(Parameters& parameters, const Loss& loss, const std::func
 
   Trainer trainer(source_.network(), parameters, loss, optimizer);
   trainer.Reserve(largest_);
-  BatchPrefetcher batches(source_, loss, parameters.device(), request_.masks, request_.seed);
+  BatchPrefetcher batches(source_, loss, parameters.device(), settings_.masks, request_.seed);
   Progress progress(total_steps_);
   LossWindow since_shown;
   LossWindow since_report;

@@ -1,2 +1,2 @@
-senone_test(commands . senone_io senone_cudamatrix senone_test_support)
+senone_test(commands . senone_tables senone_test_support)
 add_dependencies(commands-test senone)

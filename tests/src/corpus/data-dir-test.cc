@@ -65,7 +65,7 @@ TEST_F(DataDir, NamesMalformedLines) {
 TEST_F(DataDir, NamesWhatIsMissing) {
   EXPECT_THAT([this] { ReadDataDir(dir_.Path() / "absent"); }, ThrowsError("absent: no such data directory"));
   ExpectRefused("text", "a A\n", "wav.scp: cannot open");
-  ExpectRefused("feats.scp", "a feats.ark:2\n", "has feats.scp but no wav.scp");
+  ExpectRefused("feats.scp", "a\n", "feats.scp:1: 'a' has no file");
   ExpectRefused("wav.scp", "\n", "holds no utterance");
 }
 

@@ -1,0 +1,81 @@
+#include "src/corpus/stored-features.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "cudamatrix/error.h"
+#include "src/tables/random-access-table-reader.h"
+
+namespace senone {
+namespace {
+
+std::string ScriptSpecifier(const std::filesystem::path& script) { return "scp:" + script.string(); }
+
+std::optional<std::string> FindFeatureFlaw(const std::string& table, const std::string& key,
+                                           const FeatureMatrix& features, int64_t dim) {
+  if (features.values.empty()) return fmt::format("{}: its matrix is empty", table);
+  if (features.cols != dim)
+    throw Error(fmt::format("{}: key '{}' has {} columns where {} are needed", table, key, features.cols, dim));
+  const auto bad = std::ranges::find_if(features.values, [](float value) { return !std::isfinite(value); });
+  if (bad == features.values.end()) return std::nullopt;
+  return fmt::format("{}: its frame {} holds {}", table, (bad - features.values.begin()) / dim, *bad);
+}
+
+void GiveInPieces(size_t utterance, FeatureMatrix features, const std::vector<bool>& speech, int64_t piece_frames,
+                  const FeatureCallback& on_features) {
+  const int64_t pieces = (features.rows + piece_frames / 2) / piece_frames;
+  if (pieces <= 1) return on_features(utterance, std::move(features), speech);
+  const auto row_at = [&](int64_t row) { return features.values.begin() + row * features.cols; };
+  for (int64_t piece = 0; piece < pieces; ++piece) {
+    const int64_t begin = features.rows * piece / pieces;
+    const int64_t end = features.rows * (piece + 1) / pieces;
+    on_features(utterance, {end - begin, features.cols, {row_at(begin), row_at(end)}},
+                {speech.begin() + begin, speech.begin() + end});
+  }
+}
+
+}  // namespace
+
+int64_t StoredFeatureDim(const FeatureScripts& scripts) {
+  TableReader reader(ScriptSpecifier(scripts.features));
+  for (HostMatrix<float> features; reader.Next(features);) {
+    if (!features.values.empty()) return features.cols;
+  }
+  throw Error(fmt::format("{}: every matrix is empty", reader.Name()));
+}
+
+void ForEachStoredUtterance(const Corpus& corpus, std::span<const size_t> utterances,
+                            const StoredFeatureOptions& options, const FeatureCallback& on_features,
+                            const FailureCallback& on_failure) {
+  const FeatureScripts& scripts = corpus.stored.value();
+  TableReader matrices(ScriptSpecifier(scripts.features));
+  ObjectReader objects;
+  std::optional<RandomAccessTableReader<std::vector<float>>> decisions;
+  if (options.read_speech && scripts.speech) decisions.emplace(ScriptSpecifier(*scripts.speech));
+  for (const size_t utterance : utterances) {
+    const Script::Entry& entry = matrices.script()->Entries().at(corpus.utterances[utterance].recording);
+    HostMatrix<float> matrix;
+    matrices.ReadScriptEntry(entry, objects, matrix);
+    FeatureMatrix features{matrix.rows, matrix.cols, std::move(matrix.values)};
+    if (const auto flaw = FindFeatureFlaw(scripts.features, entry.key, features, options.dim)) {
+      on_failure(utterance, *flaw);
+      continue;
+    }
+    std::vector<bool> speech(features.rows, true);
+    if (decisions) {
+      const std::vector<float>* voiced = decisions->Find(entry.key);
+      if (const int64_t frames = voiced == nullptr ? 0 : std::ssize(*voiced); frames != features.rows) {
+        on_failure(utterance,
+                   fmt::format("it has {} frames of features but {} in {}", features.rows, frames, decisions->Name()));
+        continue;
+      }
+      speech.assign(voiced->begin(), voiced->end());
+    }
+    const int64_t piece_frames = options.piece_frames.value_or(features.rows);
+    GiveInPieces(utterance, std::move(features), speech, piece_frames, on_features);
+  }
+}
+
+}  // namespace senone

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "src/corpus/utterance-audio.h"
+#include "src/features/feature-matrix.h"
+
+namespace senone {
+
+/// The columns of the corpus's first matrix that has any.
+int64_t StoredFeatureDim(const FeatureScripts& scripts);
+
+struct StoredFeatureOptions {
+  int64_t dim;
+  /// Without this, or without the corpus's `vad.scp`, every frame is speech.
+  bool read_speech = false;
+  /// Longer utterances come in equal pieces of about this length.
+  std::optional<int64_t> piece_frames = {};
+};
+
+/// It gets at least one frame, and for each whether it is speech.
+using FeatureCallback = std::function<void(size_t utterance, FeatureMatrix features, const std::vector<bool>& speech)>;
+
+/// Reads `utterances` of a corpus of stored features, in their order. Throws if an archive is missing or damaged, or
+/// if a matrix has another width.
+void ForEachStoredUtterance(const Corpus& corpus, std::span<const size_t> utterances,
+                            const StoredFeatureOptions& options, const FeatureCallback& on_features,
+                            const FailureCallback& on_failure);
+
+}  // namespace senone

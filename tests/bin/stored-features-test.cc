@@ -1,0 +1,196 @@
+// Training on feats.scp and on frame labels, with features in which each of three sounds raises a column.
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include <array>
+#include <cmath>
+#include <map>
+#include <random>
+
+#include "src/tables/table-reader.h"
+#include "src/tables/table-writer.h"
+#include "tests/bin/program-runner.h"
+#include "tests/support/device-test.h"
+#include "tests/support/test-audio.h"
+
+namespace senone {
+namespace {
+
+using testing::_;
+using testing::FieldsAre;
+using testing::HasSubstr;
+
+class StoredFeatures : public DeviceTest, public ProgramRunner {
+ protected:
+  using Matrices = std::map<std::string, HostMatrix<float>>;
+  /// Far outside the range of a log filterbank, each in its own way.
+  static constexpr std::array<float, 4> kUnits{1e-4F, 1, 1e6F, 0};
+  static constexpr int kSoundFrames = 8;
+  static constexpr int kFrames = 6 * kSoundFrames;
+
+  /// Three sounds with pauses, which are class 3. Adds the frames' classes to the table "ali". The first digit of a
+  /// key is its speaker, whom `only_sound` may give a sound of their own.
+  void MakeData(const std::string& name, int utterances, bool only_sound = false) {
+    std::string text;
+    std::string speakers;
+    for (int i = 0; i < utterances; ++i) {
+      const std::string key = fmt::format("{}{}{:02}", name, i % 3, i);
+      std::vector<int>& labels = labels_[key];
+      text += key;
+      for (int word = 0; word < 3; ++word) {
+        labels.insert(labels.end(), kSoundFrames, only_sound ? i % 3 : static_cast<int>(random_() % 3));
+        text += fmt::format(" S{}", labels.back());
+        labels.insert(labels.end(), kSoundFrames, 3);
+      }
+      text += "\n";
+      speakers += fmt::format("{} {}\n", key, i % 3);
+      HostMatrix<float>& features = features_[name][key] = {kFrames, 4, {}};
+      for (const int label : labels) {
+        for (int col = 0; col < 4; ++col)
+          features.values.push_back(kUnits[col] *
+                                    (std::normal_distribution(100.F, 0.1F)(random_) + (col == label ? 1.F : 0)));
+      }
+    }
+    dir_.Write(name + "/text", text);
+    dir_.Write(name + "/utt2spk", speakers);
+    WriteFeatures(name);
+    WriteLabels();
+  }
+
+  void WriteFeatures(const std::string& name) {
+    WriteTable(fmt::format("ark,scp:{0}/feats.ark,{0}/feats.scp", (dir_.Path() / name).string()),
+               [&](TableWriter& table) {
+                 for (const auto& [key, features] : features_[name]) table.Add(key, features);
+               });
+  }
+
+  void WriteLabels() const {
+    std::string table;
+    for (const auto& [key, labels] : labels_) table += fmt::format("{} {}\n", key, fmt::join(labels, " "));
+    dir_.Write("ali", table);
+  }
+
+  /// Gives each of the folder's utterances a tone of its own length.
+  void AddAudio(const std::string& name) {
+    dir_.Write("tone.wav", WavBytes(Tone(500, 16000, 160 * (kFrames + 2)), 16000));
+    std::string script;
+    for (const auto& [key, features] : features_[name]) script += key + " tone.wav\n";
+    dir_.Write(name + "/wav.scp", script);
+  }
+
+  Outcome OnDevice(const std::string& arguments) const {
+    return Senone(fmt::format("{} --device {}", arguments, GetParam().device));
+  }
+
+  /// `first` goes into the first layer, and `last` follows it.
+  Outcome Train(const std::string& options, const std::string& first = "", const std::string& last = "type='affine'") {
+    dir_.Write("net.toml",
+               fmt::format("layers = [{{type='tdnn', dim=16, width=3, activation='relu'{}}}, {{{}}}]", first, last));
+    return OnDevice("train train exp --model net.toml --learning-rate 0.03 --time-masks 0 " + options);
+  }
+
+  static auto Fails(const std::string& message, int status = 1) { return FieldsAre(status, "", HasSubstr(message)); }
+  static auto Succeeds(const std::string& message) { return FieldsAre(0, "", HasSubstr(message)); }
+
+  std::map<std::string, Matrices> features_;
+  std::map<std::string, std::vector<int>> labels_;
+
+ private:
+  std::mt19937 random_;
+};
+INSTANTIATE_TEST_SUITE_P(, StoredFeatures, testing::ValuesIn(OnBothDevices()), testing::PrintToStringParamName());
+
+TEST_P(StoredFeatures, TeachARecogniserWhateverTheirRange) {
+  MakeData("train", 30);
+  MakeData("test", 4);
+  ASSERT_THAT(Train("--epochs 60 --batch-seconds 4", ", subsample=4"), Succeeds("4 from feats.scp"));
+  dir_.Write("hypotheses", OnDevice("transcribe exp test").out);
+  EXPECT_THAT(Senone("score test hypotheses").out, HasSubstr("%WER 0.00 [ 0 / 12"));
+}
+
+TEST_P(StoredFeatures, AreUsedOnlyByModelsThatLearntFromThem) {
+  MakeData("train", 3);
+  MakeData("test", 1);
+  for (const char* option : {"--speed-change 0.1", "--speed-steps 2", "--noise .", "--reverb ."})
+    EXPECT_THAT(Train(option), Fails("need audio")) << option;
+  EXPECT_THAT(Train("--input audio"), Fails("train/wav.scp is missing"));
+  AddAudio("train");
+  EXPECT_THAT(Train("--valid test"), Fails("test/wav.scp is missing"));
+  ASSERT_THAT(Train("--epochs 1"), Succeeds("80 filterbanks"));
+  EXPECT_THAT(OnDevice("transcribe exp test"), Fails("test: the model was trained on audio"));
+  ASSERT_THAT(Train("--epochs 1 --input features --speed-change 0"), Succeeds("4 from feats.scp"));
+  EXPECT_EQ(OnDevice("transcribe exp train").status, 0);
+  EXPECT_THAT(OnDevice("transcribe exp tone.wav"), Fails("trained on stored features of 4 columns"));
+}
+
+TEST_P(StoredFeatures, ThatAreBadAreNamed) {
+  MakeData("train", 4);
+  Matrices& features = features_["train"];
+  features["train101"].values[9] = NAN;
+  features["train202"] = {};
+  WriteFeatures("train");
+  const Outcome outcome = Train("--epochs 1");
+  EXPECT_THAT(outcome, Fails("skipped train101: train/feats.scp: its frame 2 holds nan"));
+  EXPECT_THAT(outcome, Fails("skipped train202: train/feats.scp: its matrix is empty"));
+  features["train202"] = {2, 3, std::vector<float>(6)};
+  WriteFeatures("train");
+  EXPECT_THAT(Train("--epochs 1"), Fails("key 'train202' has 3 columns where 4 are needed"));
+  resize_file(dir_.Path() / "train/feats.ark", 1000);
+  EXPECT_THAT(Train("--epochs 1"), Fails("key 'train003'"));
+  EXPECT_FALSE(Exists("exp/model.safetensors"));
+}
+
+TEST_P(StoredFeatures, TeachASpeakerModelWhereThereIsSpeech) {
+  MakeData("train", 12, /*only_sound=*/true);
+  const auto write_speech = [&](const std::string& folder, int frames) {
+    WriteTable(fmt::format("ark,scp:{0}/vad.ark,{0}/vad.scp", (dir_.Path() / folder).string()),
+               [&](TableWriter& table) {
+                 std::vector<float> speech(frames);
+                 std::fill_n(speech.begin(), kSoundFrames, 1);
+                 for (const auto& [key, features] : features_[folder]) table.Add(key, speech);
+               });
+  };
+  write_speech("train", kFrames);
+  ASSERT_THAT(
+      Train("--task speaker --epochs 20 --normalize corpus", "", "type='statistics-pooling'}, {type='affine', dim=8"),
+      Succeeds("where there is speech"));
+  dir_.Write("trials", "train000 train003 target\ntrain000 train101 nontarget\ntrain101 train202 nontarget\n");
+  dir_.Write("scores", OnDevice("verify exp train trials").out);
+  EXPECT_THAT(Senone("eer trials scores").out, HasSubstr("%EER 0.00"));
+
+  const Outcome by_speech = OnDevice("embed exp train ark,t:-");
+  write_speech("train", kFrames + 1);
+  EXPECT_THAT(OnDevice("embed exp train ark:vectors"),
+              Fails("train000: it has 48 frames of features but 49 in train/vad.scp"));
+  remove(dir_.Path() / "train/vad.scp");
+  std::string ranges = Contents("train/feats.scp");
+  for (size_t end = 0; (end = ranges.find('\n', end)) != std::string::npos; end += 6) ranges.insert(end, "[0:7]");
+  dir_.Write("train/feats.scp", ranges);
+  EXPECT_THAT(OnDevice("embed exp train ark,t:-"), FieldsAre(0, by_speech.out, HasSubstr("has no vad.scp")));
+}
+
+TEST_P(StoredFeatures, MustFitTheirTargets) {
+  MakeData("train", 6);
+  for (const char* options :
+       {"--targets ark:ali --task speaker", "--targets ark:ali --speed-change 0.1", "--classes 4"})
+    EXPECT_THAT(Train(options), Fails("--targets", 2)) << options;
+  EXPECT_THAT(Train("--targets ark:ali --classes 3"),
+              Fails("key 'train000': frame 8 has the label 3, but there are 3 classes"));
+  labels_["train000"].resize(kFrames + 4);
+  labels_["train101"].resize(kFrames - 4);
+  labels_["train202"].resize(kFrames - 5);
+  labels_.erase("train003");
+  WriteLabels();
+  const Outcome outcome = Train("--targets ark:ali");
+  EXPECT_THAT(outcome, Fails("skipped train202: it has 48 frames of features but 43 targets"));
+  EXPECT_THAT(outcome, Fails("skipped train003: it has no targets in ali"));
+  EXPECT_THAT(outcome, Fails("2 of 6"));
+  labels_["train101"][2] = -1;
+  WriteLabels();
+  EXPECT_THAT(Train("--targets ark:ali"), Fails("key 'train101': frame 2 has the label -1"));
+  EXPECT_FALSE(Exists("exp/model.safetensors"));
+}
+
+}  // namespace
+}  // namespace senone
