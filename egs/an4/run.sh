@@ -6,7 +6,7 @@ source "$(dirname "$0")/../common/recipe.sh"
 # Chosen on a fifth of the training speakers (--valid-share 0.2). The final run learns from all of them.
 train_options=(--model "$recipe/network.toml" --epochs 200 --valid-share 0)
 
-get_corpus download https://github.com/cmusphinx/an4/archive/b567d132f43304e70a2b2eca6077f22255311812.tar.gz
+get_corpus download "$(<"$recipe/corpus.url")"
 train "${train_options[@]}"
 transcribe
 score

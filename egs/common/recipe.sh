@@ -1,4 +1,5 @@
 # Sourced by each run.sh, with its arguments: the options and the stages that all recipes share.
+# A recipe may first set $stages, $last_stage, and $own_help for the options that it binds in $own_options.
 
 source "$(dirname "${BASH_SOURCE[0]}")/base.sh"
 
@@ -8,16 +9,18 @@ work=$recipe/work
 from_stage=
 device=auto
 extra_train_options=()
+declare -A own_options
+: "${stages:=1 get the corpus, 2 prepare the data, 3 train, 4 transcribe or verify, 5 score}" "${last_stage:=5}"
 
 usage="Usage: $0 [OPTION...] [-- TRAIN_OPTION...]
 
 Trains and scores a model, skipping the stages that an earlier run finished.
-Stages: 1 get the corpus, 2 prepare the data, 3 train, 4 transcribe or verify, 5 score.
+Stages: $stages.
 
   --corpus DIR     use this copy of the corpus (default: get one, into the work folder)
   --work DIR       where everything is written (default: $work)
   --stage N        redo stage N and those after it
-  --device DEVICE  auto, cpu or cuda[:N] (default: $device)
+  --device DEVICE  auto, cpu or cuda[:N] (default: $device)${own_help-}
   -- ...           options for 'senone train', which add to or replace the recipe's
 
 The program is \$SENONE, else the one built or bundled beside egs/, else the one on the PATH."
@@ -31,12 +34,15 @@ while (($#)); do
     --work) work=${2-} ;;
     --stage) from_stage=${2-} ;;
     --device) device=${2-} ;;
-    *) usage_error "${0##*/}: unknown option '$1'; --help lists the options" ;;
+    *)
+      [[ -n $1 && -n ${own_options[$1]-} ]] || usage_error "${0##*/}: unknown option '$1'; --help lists the options"
+      own_options[$1]=${2-}
+      ;;
   esac
   [[ -n ${2-} ]] || usage_error "${0##*/}: $1 needs a value"
   shift 2
 done
-[[ $from_stage =~ ^[1-5]?$ ]] || usage_error "${0##*/}: --stage takes 1 to 5, not '$from_stage'"
+[[ $from_stage =~ ^[1-$last_stage]?$ ]] || usage_error "${0##*/}: --stage takes 1 to $last_stage, not '$from_stage'"
 work=$(realpath -m -- "$work")
 
 senone=$(PATH=$recipe/../../build/bin:$recipe/../../bin:$PATH type -P "${SENONE:-senone}") ||
@@ -86,8 +92,8 @@ user_gave() {
   return 1
 }
 
-# train TRAIN_OPTION...: stages 2 and 3.
-train() {
+# merge_train_options TRAIN_OPTION...: sets $merged_options to the device, these and the user's.
+merge_train_options() {
   # senone refuses an option given twice, so the recipe's are dropped where the user has given their own.
   local options=() word keep=true
   for word in --device "$device" "$@"; do
@@ -96,9 +102,16 @@ train() {
     fi
     if $keep; then options+=("$word"); fi
   done
+  merged_options=("${options[@]}" "${extra_train_options[@]}")
+}
 
-  stage 2 "prepare the data" "$work/data" "$recipe/prepare.sh" "$corpus" "$work/data"
-  stage 3 "train" "$work/model" run_train "$work/data/train" "$work/model" "${options[@]}" "${extra_train_options[@]}"
+prepare() { stage 2 "prepare the data" "$work/data" "$recipe/prepare.sh" "$corpus" "$work/data"; }
+
+# train TRAIN_OPTION...: stages 2 and 3.
+train() {
+  merge_train_options "$@"
+  prepare
+  stage 3 "train" "$work/model" run_train "$work/data/train" "$work/model" "${merged_options[@]}"
 }
 
 transcribe() {
