@@ -30,7 +30,7 @@ senone_library(model model senone_nnet senone_audio senone_features senone_token
 target_link_libraries(senone_model PRIVATE nlohmann_json::nlohmann_json)
 senone_embed(senone_model Presets model/presets)
 
-senone_library(inference inference senone_model senone_corpus)
+senone_library(inference inference senone_model senone_corpus senone_nnet1)
 senone_library(decoding decoding senone_inference)
 senone_library(speakers speakers senone_inference senone_speaker_backend)
 senone_library(training training senone_augmentation senone_decoding senone_scoring senone_speakers)

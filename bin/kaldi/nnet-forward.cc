@@ -5,6 +5,7 @@
 
 #include "bin/kaldi/common/kaldi-device-options.h"
 #include "bin/kaldi/common/kaldi-tool.h"
+#include "src/inference/forward-hybrid.h"
 #include "src/io/kaldi-log.h"
 #include "src/nnet1/device-model.h"
 #include "src/nnet1/forward-table.h"
@@ -32,6 +33,14 @@ Nnet1OnDevice LoadModel(const std::string& name, bool no_softmax, Device& device
   return {model, options, device, precision};
 }
 
+void LogSpeed(const std::function<ForwardTotals()>& forward) {
+  const auto start = std::chrono::steady_clock::now();
+  const ForwardTotals done = forward();
+  const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  KaldiLog(fmt::format("Done {} files in {:g}min, (fps {:g})", done.utterances, seconds / 60,
+                       static_cast<double>(done.frames) / seconds));
+}
+
 int Run(KaldiOptions& options) {
   std::string transform_name;
   std::string counts_file;
@@ -50,7 +59,17 @@ int Run(KaldiOptions& options) {
   if (no_softmax && job.scores.apply_log) throw Error("--no-softmax and --apply-log exclude each other");
   if (!counts_file.empty()) job.scores.offsets = ReadPriorOffsets(counts_file, priors);
 
+  const bool is_hybrid = Model::IsAt(arguments[0]);
+  if (is_hybrid && !transform_name.empty())
+    throw Error("--feature-transform is for nnet1 models; a Senone model normalises its own input");
+
   device_options.Run([&](Device& device, ElementType precision) {
+    if (is_hybrid) {
+      Model model = Model::Load(arguments[0], Task::kHybrid, device, precision);
+      const ClassCounts& counts = std::get<ClassCounts>(model.outputs);
+      if (counts_file.empty()) job.scores.offsets = PriorOffsets({counts.begin(), counts.end()}, priors);
+      return LogSpeed([&] { return ForwardHybrid(model, job.scores.offsets, arguments[1], arguments[2]); });
+    }
     std::optional<Nnet1OnDevice> transform;
     if (const Nnet1Model model = transform_name.empty() ? Nnet1Model{} : ReadNnet1(transform_name);
         !model.layers.empty()) {
@@ -59,17 +78,15 @@ int Run(KaldiOptions& options) {
     }
     Nnet1OnDevice model = LoadModel(arguments[0], no_softmax, device, precision);
     job.stages.push_back({model.network(), model.parameters});
-
-    const auto start = std::chrono::steady_clock::now();
-    const ForwardTotals done = ForwardTable(job, arguments[1], arguments[2]);
-    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    KaldiLog(fmt::format("Done {} files in {:g}min, (fps {:g})", done.utterances, seconds / 60,
-                         static_cast<double>(done.frames) / seconds));
+    LogSpeed([&] { return ForwardTable(job, arguments[1], arguments[2]); });
   });
   return 0;
 }
 
-const KaldiTool kTool("nnet-forward", "MODEL RSPECIFIER WSPECIFIER", "Runs a model on each matrix of features.", Run);
+const KaldiTool kTool("nnet-forward", "MODEL RSPECIFIER WSPECIFIER",
+                      "Runs a model on each matrix of features. A model from 'senone train --targets' gives "
+                      "log-likelihoods, and also takes a data directory.",
+                      Run);
 
 }  // namespace
 }  // namespace senone

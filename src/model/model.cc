@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "cudamatrix/error.h"
@@ -145,6 +146,15 @@ const TokenSet& Model::Tokens() const {
 }
 
 Network Model::EmbeddingNetwork() const { return network.UpTo(EmbeddingValue(network)); }
+
+bool Model::IsAt(const std::filesystem::path& path) {
+  std::error_code not_a_path;
+  if (is_directory(path, not_a_path)) return true;
+  if (!is_regular_file(path, not_a_path)) return false;
+  // The JSON header follows its length, which takes eight bytes.
+  std::ifstream file(path, std::ios::binary);
+  return file.seekg(sizeof(uint64_t)).get() == '{';
+}
 
 Model Model::Load(const std::filesystem::path& path, std::optional<Task> task, Device& device, ElementType precision) {
   const std::filesystem::path file_path = is_directory(path) ? path / kFileName : path;

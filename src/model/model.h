@@ -27,6 +27,8 @@ struct Model {
   /// The weights start at zero. Throws as BuildModelNetwork does.
   Model(FrontEnd features, ModelOutputs meaning, NetworkFile file, Device& device, ElementType precision);
 
+  /// Whether `path` is a folder, or a plain file that begins as a model file does.
+  static bool IsAt(const std::filesystem::path& path);
   /// `path` is a model file, or a folder that has one under kFileName. Throws if it is not for `task`.
   static Model Load(const std::filesystem::path& path, std::optional<Task> task, Device& device, ElementType precision);
   void Save(const std::filesystem::path& path) const;

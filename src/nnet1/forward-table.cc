@@ -10,6 +10,7 @@
 
 #include "cudamatrix/ops/elementwise.h"
 #include "nnet/engine.h"
+#include "nnet/output-timing.h"
 #include "src/io/channel.h"
 #include "src/nnet1/layer-types.h"
 #include "src/tables/table-reader.h"
@@ -29,6 +30,7 @@ struct Utterance {
 /// A batch's scores, in host memory once `arrived` is reached: its rows, and then each row's fault.
 struct Results {
   std::vector<std::string> keys;
+  std::vector<int64_t> input_frames;
   std::vector<RowSpan> spans;
   int64_t rows = 0;
   int64_t cols = 0;
@@ -63,21 +65,32 @@ void CheckFeatures(const ForwardJob& job, const HostMatrix<float>& features) {
         fmt::format("frame {} of the features holds {}", (bad - features.values.begin()) / features.cols, *bad));
 }
 
-void ReadUtterances(const ForwardJob& job, TableReader& reader, Channel<Utterance>& utterances) {
+void ReadUtterances(const ForwardJob& job, const ForwardSource& source, Channel<Utterance>& utterances) {
   const Channel<Utterance>::Closer closer(utterances);
-  for (HostMatrix<float> features; reader.Next(features);) {
+  source.read([&](const std::string& key, HostMatrix<float> features) {
     const int64_t weight = features.rows + 1;
     if (features.rows > 0) {
-      WithErrorLabel(fmt::format("{}: key '{}'", reader.Name(), reader.Key()), [&] {
-        if (job.prepare) job.prepare(features);
+      WithErrorLabel(fmt::format("{}: key '{}'", source.name, key), [&] {
         CheckFeatures(job, features);
+        if (job.prepare) job.prepare(features);
       });
     }
-    if (!utterances.Push({reader.Key(), std::exchange(features, {})}, weight)) return;
-  }
+    return utterances.Push({key, std::move(features)}, weight);
+  });
 }
 
-void WriteResults(const Results& results, TableWriter& table) {
+HostMatrix<float> AtInputRate(const Network& network, MatrixView<const float> outputs, int64_t frames) {
+  const OutputTiming timing(network, frames);
+  HostMatrix<float> repeated{frames, outputs.cols(), {}};
+  repeated.values.reserve(frames * outputs.cols());
+  for (int64_t frame = 0; frame < frames; ++frame) {
+    const float* row = outputs.RowRange(timing.OutputFrameOf(frame), 1).data();
+    repeated.values.insert(repeated.values.end(), row, row + outputs.cols());
+  }
+  return repeated;
+}
+
+void WriteResults(const ForwardJob& job, const Results& results, TableWriter& table) {
   results.arrived->Wait();
   const MatrixView<const float> scores(Device::Cpu(), results.Data(), results.rows, results.cols);
   const float* faults = results.Data() + results.rows * results.cols;
@@ -87,7 +100,12 @@ void WriteResults(const Results& results, TableWriter& table) {
       if (faults[row] == 0) continue;
       throw Error(fmt::format("key '{}': the output of frame {} is not finite", results.keys[i], row - span.begin));
     }
-    table.Add(results.keys[i], scores.RowRange(span.begin, span.size()));
+    const MatrixView<const float> outputs = scores.RowRange(span.begin, span.size());
+    if (job.keep_frame_rate && span.size() != results.input_frames[i]) {
+      table.Add(results.keys[i], AtInputRate(job.stages.back().network, outputs, results.input_frames[i]));
+    } else {
+      table.Add(results.keys[i], outputs);
+    }
   }
 }
 
@@ -120,6 +138,7 @@ class BatchRunner {
     size_t next = 0;
     for (const Utterance& utterance : utterances) {
       results.keys.push_back(utterance.key);
+      results.input_frames.push_back(utterance.features.rows);
       results.spans.push_back(utterance.features.rows > 0 ? stages_.back().batch.OutputRows(next++) : RowSpan{});
     }
     return results;
@@ -206,26 +225,36 @@ bool RunBatches(BatchRunner& runner, Channel<Utterance>& utterances, Channel<Res
 }  // namespace
 
 ForwardTotals ForwardTable(const ForwardJob& job, std::string_view rspecifier, std::string_view wspecifier) {
+  TableReader reader(rspecifier);
+  const auto read = [&](const ForwardSource::Sink& take) {
+    for (HostMatrix<float> features; reader.Next(features);) {
+      if (!take(reader.Key(), std::exchange(features, {}))) return;
+    }
+  };
+  return ForwardTable(job, ForwardSource{reader.Name(), read}, wspecifier);
+}
+
+ForwardTotals ForwardTable(const ForwardJob& job, const ForwardSource& source, std::string_view wspecifier) {
   for (size_t i = 1; i < job.stages.size(); ++i) {
     const int64_t given = job.stages[i - 1].network.output().dim;
     if (const int64_t taken = job.stages[i].network.input().dim; given != taken)
       throw Error(fmt::format("the feature transform gives {} columns but the model takes {}", given, taken));
   }
   BatchRunner runner(job);
-  TableReader reader(rspecifier);
   Channel<Utterance> utterances(2 * runner.rows());
   Channel<Results> results(1);
   std::atomic<bool> complete = false;
   ForwardTotals totals;
 
-  auto reading = std::async(std::launch::async, [&] { ReadUtterances(job, reader, utterances); });
+  auto reading = std::async(std::launch::async, [&] { ReadUtterances(job, source, utterances); });
   const Channel<Utterance>::Closer stop_reading(utterances);
   auto writing = std::async(std::launch::async, [&] {
     const Channel<Results>::Closer closer(results);
     // With "f", a decoder never waits for the end of an utterance that lies in a buffer.
     WriteTable(fmt::format("{}{}", wspecifier.find(':') == std::string_view::npos ? "" : "f,", wspecifier),
                [&](TableWriter& table) {
-                 for (std::optional<Results> batch; (batch = results.Pop()); batch.reset()) WriteResults(*batch, table);
+                 for (std::optional<Results> batch; (batch = results.Pop()); batch.reset())
+                   WriteResults(job, *batch, table);
                  if (!complete) throw Error("the table was abandoned");  // Which keeps an earlier file.
                });
   });
@@ -233,7 +262,7 @@ ForwardTotals ForwardTable(const ForwardJob& job, std::string_view rspecifier, s
 
   if (RunBatches(runner, utterances, results, totals)) {
     reading.get();
-    if (totals.utterances == 0) throw Error(fmt::format("{}: the table has no features", reader.Name()));
+    if (totals.utterances == 0) throw Error(fmt::format("{}: the table has no features", source.name));
     complete = true;
   }
   results.Close();

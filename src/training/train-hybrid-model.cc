@@ -6,9 +6,9 @@
 #include <cstdlib>
 
 #include "nnet/losses/cross-entropy.h"
+#include "nnet/output-timing.h"
 #include "src/decoding/greedy-decoder.h"
 #include "src/inference/corpus-batches.h"
-#include "src/model/output-timing.h"
 #include "src/training/frame-targets.h"
 #include "src/training/priors.h"
 #include "src/training/progress.h"

@@ -90,6 +90,32 @@ class StoredFeatures : public DeviceTest, public ProgramRunner {
     return OnDevice("train train exp --model net.toml --learning-rate 0.03 --time-masks 0 " + options);
   }
 
+  Outcome Forward(const std::string& arguments) const {
+    return Senone(fmt::format("nnet-forward --print-args=false --use-gpu={} {} ark:scores",
+                              GetParam().device == std::string("cpu") ? "no" : "yes", arguments));
+  }
+
+  Matrices Scores(const std::string& arguments) const {
+    EXPECT_THAT(Forward(arguments), FieldsAre(0, "", _));
+    Matrices scores;
+    TableReader reader("ark:" + (dir_.Path() / "scores").string());
+    for (HostMatrix<float> matrix; reader.Next(matrix);) scores[reader.Key()] = matrix;
+    return scores;
+  }
+
+  /// The share of frames whose best score is their label's.
+  double Accuracy(const Matrices& scores) {
+    double correct = 0;
+    for (const auto& [key, matrix] : scores) {
+      EXPECT_EQ(matrix.rows, kFrames);
+      for (int64_t row = 0; row < matrix.rows; ++row) {
+        const auto first = matrix.values.begin() + row * matrix.cols;
+        correct += std::max_element(first, first + matrix.cols) - first == labels_[key].at(row) ? 1 : 0;
+      }
+    }
+    return correct / static_cast<double>(kFrames * scores.size());
+  }
+
   static auto Fails(const std::string& message, int status = 1) { return FieldsAre(status, "", HasSubstr(message)); }
   static auto Succeeds(const std::string& message) { return FieldsAre(0, "", HasSubstr(message)); }
 
@@ -168,6 +194,53 @@ TEST_P(StoredFeatures, TeachASpeakerModelWhereThereIsSpeech) {
   for (size_t end = 0; (end = ranges.find('\n', end)) != std::string::npos; end += 6) ranges.insert(end, "[0:7]");
   dir_.Write("train/feats.scp", ranges);
   EXPECT_THAT(OnDevice("embed exp train ark,t:-"), FieldsAre(0, by_speech.out, HasSubstr("has no vad.scp")));
+}
+
+TEST_P(StoredFeatures, TeachAHybridModelAtAnyFrameRate) {
+  MakeData("train", 20);
+  MakeData("test", 3);
+  // Of each sound's 8 frames, the last is nearer to the next sound's first output if only every fourth is kept.
+  for (const auto& [layer, accuracy] : {std::pair{"", 1.0},
+                                        {", subsample=2", 1.0},
+                                        {", subsample=4", 43.0 / 48},
+                                        {", padding='none', dilation=2", 1.0}}) {
+    ASSERT_THAT(Train("--targets ark:ali --epochs 30 --batch-seconds 3 --normalize corpus --valid test", layer),
+                Succeeds("valid accuracy 100.00%"))
+        << layer;
+    EXPECT_DOUBLE_EQ(Accuracy(Scores("--prior-scale=0 exp scp:test/feats.scp")), accuracy) << layer;
+  }
+  EXPECT_THAT(OnDevice("transcribe exp test"), Fails("it is a hybrid model"));
+}
+
+TEST_P(StoredFeatures, GiveLikelihoodsByTheStoredOrGivenPriors) {
+  MakeData("train", 3, /*only_sound=*/true);
+  ASSERT_THAT(OnDevice("train train exp --targets ark:ali --classes 5 --epochs 1 --valid-share 0"),
+              testing::AllOf(Succeeds("hybrid-small"), Succeeds("5, of which 1 have no training frame")));
+  dir_.Write("counts", "[ 1 1 2 2 2 ]");
+  const std::vector<float> posteriors = Scores("--prior-scale=0 exp train").at("train101").values;
+  const std::vector<float> stored = Scores("exp/model.safetensors ark:train/feats.ark").at("train101").values;
+  const std::vector<float> given = Scores("--class-frame-counts=counts exp train").at("train101").values;
+  double sum = 0;
+  for (int i = 0; i < 5; ++i) sum += std::exp(posteriors[i]);
+  EXPECT_NEAR(sum, 1, 0.02);
+  EXPECT_NEAR(stored[0] - posteriors[0], std::log(6), 1e-4);
+  EXPECT_NEAR(stored[3] - posteriors[3], std::log(2), 1e-4);
+  EXPECT_LT(stored[4], -1e10);
+  EXPECT_NEAR(given[4] - posteriors[4], std::log(4), 1e-4);
+
+  dir_.Write("counts", "[ 1 1 ]");
+  EXPECT_THAT(Forward("--class-frame-counts=counts exp train"), Fails("priors for 2 classes but the model has 5", 255));
+  dir_.Write("narrow", "u [ 1 2 ]\n");
+  EXPECT_THAT(Forward("exp ark:narrow"), Fails("key 'u': the features have 2 columns but the model takes 4", 255));
+}
+
+TEST_P(StoredFeatures, GiveWayToAudioForAHybridModelIfAsked) {
+  MakeData("train", 3);
+  AddAudio("train");
+  EXPECT_THAT(Train("--targets ark:ali --epochs 1"), Succeeds("4 from feats.scp"));
+  ASSERT_THAT(Train("--targets ark:ali --epochs 1 --input audio"), Succeeds("80 filterbanks"));
+  EXPECT_THAT(Scores("exp train").at("train000"), FieldsAre(kFrames + 2, 4, _));
+  EXPECT_THAT(Forward("exp scp:train/feats.scp"), Fails("the model was trained on audio", 255));
 }
 
 TEST_P(StoredFeatures, MustFitTheirTargets) {
