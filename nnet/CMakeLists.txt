@@ -9,6 +9,6 @@ senone_kernels(senone_nnet
   components/broadcast.cc components/cosine.cc components/lstm.cc
   components/column-map.cc components/frame-splice.cc components/per-column.cc components/patch-pooling.cc
   components/patch-convolution.cc
-  losses/cross-entropy.cc losses/ctc.cc losses/loss.cc
-  optimizers/optimizer.cc optimizers/semi-orthogonal.cc)
+  losses/cross-entropy.cc losses/ctc.cc losses/frame-objective.cc losses/loss.cc
+  optimizers/kaldi-sgd.cc optimizers/optimizer.cc optimizers/semi-orthogonal.cc)
 target_link_libraries(senone_nnet PRIVATE tomlplusplus::tomlplusplus)

@@ -85,9 +85,11 @@ Frames BatchIndex::FramesAt(const int32_t* index, int framing) const {
 Batch::Batch(const Network& network, const Loss* loss, Device& device)
     : network_(network), loss_(loss), device_(device), copied_(device.NewEvent()) {}
 
-Batch::~Batch() {
+Batch::~Batch() { WaitUnlessFailed(*copied_); }
+
+void WaitUnlessFailed(const Event& copied) noexcept {
   try {
-    copied_->Wait();
+    copied.Wait();
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a device that has failed copies nothing more.
   }
 }
@@ -116,7 +118,7 @@ void Batch::Arrange(std::span<const int64_t> frames, std::span<const Labels> lab
 
   const BatchIndex layout(network_, loss_, shape_);
   copied_->Wait();
-  features_ = Stage<float>(feature_memory_, shape_.rows * network_.input().dim);
+  features_ = {};
   index_ = Stage<int32_t>(index_memory_, layout.size());
   WriteFrames(layout);
   if (loss_ != nullptr) WriteTargets(layout, labels);
@@ -157,6 +159,7 @@ void Batch::WriteTargets(const BatchIndex& layout, std::span<const Labels> label
 std::span<float> Batch::Features(size_t utterance) {
   const int64_t dim = network_.input().dim;
   const RowSpan rows = input_rows_.at(utterance);
+  if (features_.data() == nullptr) features_ = Stage<float>(feature_memory_, shape_.rows * dim);
   return {features_.data() + rows.begin * dim, static_cast<size_t>(rows.size() * dim)};
 }
 

@@ -71,6 +71,9 @@ class BatchIndex {
   int64_t size_ = 0;
 };
 
+/// For a destructor that is about to give back memory which the device may still be copying.
+void WaitUnlessFailed(const Event& copied) noexcept;
+
 /// Utterances laid end to end in one matrix, in host memory from which the device copies while the host goes on.
 /// Any thread may fill one.
 class Batch {
@@ -83,7 +86,8 @@ class Batch {
 
   /// Makes room for utterances of these lengths, once the device has copied the batch before.
   void Arrange(std::span<const int64_t> frames, std::span<const Labels> labels = {});
-  /// Where the caller writes an utterance's features, one row straight after another.
+  /// Where the caller writes an utterance's features, one row straight after another. They take memory only once asked
+  /// for.
   std::span<float> Features(size_t utterance);
   RowSpan InputRows(size_t utterance) const { return input_rows_[utterance]; }
   /// An utterance's rows in the network's output.

@@ -17,6 +17,7 @@ Engine::Engine(const Network& network, Parameters& parameters, const Loss* loss,
       layout_(network, loss, {}),
       totals_(parameters.device(), 1) {
   options.has_loss = loss != nullptr;
+  options.without_softmax = loss != nullptr && loss->ReplacesSoftmax();
   plan_ = MakePlan(network, options);
   if (training_) parameters.AllocateGradients();
   for (int node = 0; options.streams > 0 && node < std::ssize(plan_.nodes); ++node) {

@@ -14,7 +14,7 @@ namespace senone {
 /// Runs a network's plan on batches, with all buffers in one arena.
 class Engine {
  public:
-  /// `loss` may be null; it decides `options.has_loss`. The network, parameters and loss must outlive the engine.
+  /// `loss` may be null; it decides two of the options. The network, parameters and loss must outlive the engine.
   Engine(const Network& network, Parameters& parameters, const Loss* loss, PlanOptions options = {});
 
   /// Makes room for batches up to this shape. Gives true if that moved the buffers.

@@ -58,6 +58,10 @@ void Parameters::Initialize(uint32_t seed) {
     for (float& value : values) value = spec.centre + spec.spread * (2 * value - 1);
     Set(i, values);
   }
+  SeedDropout(seed);
+}
+
+void Parameters::SeedDropout(uint32_t seed) {
   const TrainingClock start{.seed = seed, .step = 0};
   CopyFromHost({&start, 1}, clock_);
 }

@@ -25,6 +25,8 @@ class Parameters {
 
   /// Draws the starting values and seeds dropout. A seed gives the same values on every device.
   void Initialize(uint32_t seed);
+  /// Also sets the count of steps to zero.
+  void SeedDropout(uint32_t seed);
   /// `values` holds the rows one after another.
   void Set(size_t index, std::span<const float> values);
   std::vector<float> Get(size_t index) const;

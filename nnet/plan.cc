@@ -18,7 +18,7 @@ class Planner {
   Planner(const Network& network, const PlanOptions& options)
       : network_(network), options_(options), values_(network.values().size()) {
     plan_.nodes = network.nodes();
-    if (options.has_loss && !plan_.nodes.empty() &&
+    if (options.without_softmax && !plan_.nodes.empty() &&
         dynamic_cast<const Softmax*>(plan_.nodes.back().component.get()) != nullptr) {
       plan_.nodes.pop_back();
     }

@@ -11,6 +11,8 @@ struct PlanOptions {
   /// Dropout and the batch's statistics are used, and a backward pass follows the loss.
   bool training = false;
   bool has_loss = false;
+  /// Whether a final softmax or log-softmax is left out, because the loss includes it.
+  bool without_softmax = false;
   /// Without fusion, the plan is the plain reference that fusions are tested against.
   bool fuse = true;
   /// Whether the backward pass goes all the way to the input.
@@ -64,7 +66,6 @@ struct Plan {
   int input_gradient = kNone;
 };
 
-/// A loss includes the softmax, so a plan with one leaves out a final softmax or log-softmax.
 Plan MakePlan(const Network& network, const PlanOptions& options);
 
 }  // namespace senone

@@ -25,6 +25,11 @@ ElementType CheckIndexed(const char* name, const RowIndices& indices, ConstTenso
   return detail::CommonReal(name, {listed, indexed});
 }
 
+template <class T>
+void Gather(MatrixView<const T> x, const int32_t* rows, MatrixView<T> y) {
+  Map("GatherRows", Over(y).Masked(rows), AssignOp{}, Out(y), By(IndexedRow{rows}, In(x)));
+}
+
 }  // namespace
 
 void detail::CopyWords(MatrixView<const float> from, MatrixView<float> to) {
@@ -50,9 +55,12 @@ void Transpose(ConstTensorView x, TensorView y) {
 void GatherRows(ConstTensorView x, const RowIndices& indices, TensorView y) {
   WithReal(CheckIndexed("GatherRows", indices, y, x), [&]<class T>() {
     if (x.rows() == 0) return SetZero(y.As<T>());
-    const int32_t* rows = indices.view().data();
-    Map("GatherRows", Over(y).Masked(rows), AssignOp{}, Out(y.As<T>()), By(IndexedRow{rows}, In(x.As<T>())));
+    Gather(x.As<T>(), indices.view().data(), y.As<T>());
   });
+}
+
+void GatherUncheckedRows(MatrixView<const float> x, VectorView<const int32_t> rows, MatrixView<float> y) {
+  Gather(x, rows.data(), y);
 }
 
 void ScatterRows(ConstTensorView x, const RowIndices& indices, TensorView y) {

@@ -32,6 +32,8 @@ class RowIndices {
 void Transpose(ConstTensorView x, TensorView y);
 /// Row r of y becomes row indices[r] of x, or zero for kNone.
 void GatherRows(ConstTensorView x, const RowIndices& indices, TensorView y);
+/// The same for float, with numbers on the device that the caller vouches for.
+void GatherUncheckedRows(MatrixView<const float> x, VectorView<const int32_t> rows, MatrixView<float> y);
 /// Row indices[r] of y becomes row r of x. The indices are distinct, and y's other rows stay as they are.
 void ScatterRows(ConstTensorView x, const RowIndices& indices, TensorView y);
 

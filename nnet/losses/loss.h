@@ -46,6 +46,8 @@ class Loss {
  public:
   virtual ~Loss() = default;
 
+  /// Whether it takes the place of a softmax at the network's end.
+  virtual bool ReplacesSoftmax() const { return true; }
   /// Of one utterance. Throws if one is not a class.
   virtual int32_t CountLabels(Labels labels, int64_t classes) const;
   virtual int64_t TargetSize(const LossShape& shape) const = 0;
