@@ -17,6 +17,8 @@ senone_library(speaker_backend speakers/backend senone_tables)
 senone_kernels(senone_speaker_backend speakers/backend/row-ops.cc)
 
 senone_library(features features senone_cudamatrix)
+# A fused product would round otherwise than Kaldi's does, and otherwise on each instruction set.
+target_compile_options(senone_features PRIVATE -ffp-contract=off)
 senone_library(extraction extraction senone_features senone_tables)
 senone_library(augmentation augmentation senone_audio)
 # KISS FFT's C++ form is a header, so there is nothing to link.

@@ -52,6 +52,8 @@ std::vector<Value> ReadAtMost(std::streambuf& in, int64_t count) {
   values.reserve(std::min(count, kTrusted));
   for (int64_t done = 0; done < count && done == std::ssize(values); done += kChunk) {
     const int64_t wanted = std::min(count - done, kChunk);
+    // A file knows how much of it is left, which saves growing step by step.
+    if (done == kTrusted) values.reserve(std::min(count, done + std::max<int64_t>(in.in_avail(), 0) / kBytes));
     values.resize(done + wanted);
     values.resize(done + in.sgetn(reinterpret_cast<char*>(values.data() + done), wanted * kBytes) / kBytes);
   }

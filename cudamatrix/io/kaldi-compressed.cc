@@ -24,6 +24,12 @@ using enum CompressionMethod;
 constexpr std::array<float, 4> kKnotCodes{0, 64, 192, 255};
 constexpr int64_t kKnots = kKnotCodes.size();
 
+/// A NaN becomes `low`.
+float Within(float low, float high, float x) {
+  const float raised = x > low ? x : low;
+  return raised < high ? raised : high;
+}
+
 /// What follows the token. The codes of "CM2" and "CM3", and the knots of "CM", divide the range evenly.
 struct Header {
   float least;
@@ -40,12 +46,15 @@ struct Header {
   }
 
   template <class Code>
-  std::vector<Code> Encode(std::span<const float> values) const {
+  Code Encode(float value) const {
+    const float share = Within(0, 1, (value - least) / range);
+    return static_cast<Code>(static_cast<int32_t>(share * std::numeric_limits<Code>::max() + 0.499));
+  }
+
+  template <class Code>
+  std::vector<Code> EncodeAll(std::span<const float> values) const {
     std::vector<Code> codes(values.size());
-    std::ranges::transform(values, codes.begin(), [*this](float value) {
-      const float share = std::min(std::max((value - least) / range, 0.0F), 1.0F);
-      return static_cast<Code>(share * std::numeric_limits<Code>::max() + 0.499);
-    });
+    std::ranges::transform(values, codes.begin(), [*this](float value) { return Encode<Code>(value); });
     return codes;
   }
 };
@@ -87,44 +96,54 @@ std::vector<float> ExpandByQuartiles(std::span<const float> knots, std::span<con
 
 /// The code that sorting would put at `rank`. Counting for each of its bits vectorises, where partitioning does not.
 uint16_t CodeAtRank(std::span<const uint16_t> codes, int64_t rank) {
+  constexpr size_t kMostCounted = 1U << 15U;  // Narrow counters go twice as fast.
   uint16_t found = 0;
   for (unsigned bit = 1U << 15U; bit > 0; bit >>= 1U) {
     const auto trial = static_cast<uint16_t>(found | bit);
-    int32_t below = 0;
-    for (const uint16_t code : codes) below += code < trial ? 1 : 0;
-    if (below <= rank) found = trial;
+    int64_t below = 0;
+    for (size_t first = 0; first < codes.size(); first += kMostCounted) {
+      uint16_t count = 0;
+      for (const uint16_t code : codes.subspan(first, std::min(kMostCounted, codes.size() - first)))
+        count += code < trial ? 1 : 0;
+      below += count;
+    }
+    found = below <= rank ? trial : found;
   }
   return found;
 }
 
-/// They rise strictly, so that no piece is flat.
-std::array<uint16_t, 4> KnotsOf(std::span<const uint16_t> column) {
-  const int64_t rows = std::ssize(column);
+/// They rise strictly, so that no piece is flat. After its `rows`, the column is padded with the greatest code.
+std::array<uint16_t, 4> KnotsOf(std::span<const uint16_t> column, int64_t rows) {
   const std::array<int64_t, 4> ranks = rows > kKnots ? std::array<int64_t, 4>{0, rows / 4, 3 * (rows / 4), rows - 1}
                                                      : std::array<int64_t, 4>{0, 1, 2, 3};
   std::array<uint16_t, 4> knots{};
   for (int i = 0; i < kKnots; ++i) {
     const int code = ranks[i] < rows ? CodeAtRank(column, ranks[i]) : 0;
-    knots[i] = std::clamp<int>(code, i == 0 ? 0 : knots[i - 1] + 1, std::numeric_limits<uint16_t>::max() - 3 + i);
+    knots[i] = std::clamp<int>(code, i == 0 ? 0 : knots[i - 1] + 1, UINT16_MAX - 3 + i);
   }
   return knots;
 }
 
-void WriteByQuartiles(std::ostream& out, const Header& header, const HostMatrix<float>& x) {
-  std::vector<uint16_t> all_knots;
+void WriteByQuartiles(std::ostream& out, Header header, const HostMatrix<float>& x) {
+  constexpr int64_t kVector = 32;
+  const int64_t rows = x.rows;
+  std::vector<std::array<uint16_t, 4>> knots(x.cols);
   std::vector<uint8_t> codes(x.values.size());
-  std::vector<float> column(x.rows);
-  for (int64_t col = 0; col < x.cols; ++col) {
-    for (int64_t row = 0; row < x.rows; ++row) column[row] = x.values[row * x.cols + col];
-    const std::array<uint16_t, 4> knots = KnotsOf(header.Encode<uint16_t>(column));
-    all_knots.insert(all_knots.end(), knots.begin(), knots.end());
-    const std::array<float, 4> from = KnotsAt(header.Expand<uint16_t>(knots).data());
-    std::ranges::transform(column, &codes[col * x.rows], [from](float value) {
-      // In this order a NaN, from knots that round to one float, becomes 0.
-      return static_cast<uint8_t>(std::min(kKnotCodes[3], std::max(0.0F, AlongPieces(value, from, kKnotCodes) + 0.5F)));
+  std::vector<float> column(rows);
+  std::vector<uint16_t> fine_codes((rows + kVector - 1) / kVector * kVector, UINT16_MAX);
+  ParallelFor(x.cols, /*work=*/0, [&](int64_t col) {
+    float* const values = column.data();
+    for (int64_t row = 0; row < rows; ++row) values[row] = x.values[row * x.cols + col];
+    std::ranges::transform(column, fine_codes.begin(),
+                           [header](float value) { return header.Encode<uint16_t>(value); });
+    knots[col] = KnotsOf(fine_codes, rows);
+    const std::array<float, 4> from = KnotsAt(header.Expand<uint16_t>(knots[col]).data());
+    std::ranges::transform(column, &codes[col * rows], [from](float value) {
+      return static_cast<uint8_t>(
+          static_cast<int32_t>(Within(0, kKnotCodes[3], AlongPieces(value, from, kKnotCodes) + 0.5F)));
     });
-  }
-  WriteValues(out, std::span(all_knots));
+  });
+  WriteValues(out, std::span(knots));
   WriteValues(out, std::span(codes));
 }
 
@@ -157,8 +176,8 @@ void WriteCodes(std::ostream& out, const HostMatrix<float>& x, CompressionMethod
   out << (method == kByQuartiles ? "CM " : (two_bytes ? "CM2 " : "CM3 "));
   WriteValues(out, std::span(&header, 1));
   if (method == kByQuartiles) return WriteByQuartiles(out, header, x);
-  if (two_bytes) return WriteValues<const uint16_t>(out, header.Encode<uint16_t>(x.values));
-  WriteValues<const uint8_t>(out, header.Encode<uint8_t>(x.values));
+  if (two_bytes) return WriteValues<const uint16_t>(out, header.EncodeAll<uint16_t>(x.values));
+  WriteValues<const uint8_t>(out, header.EncodeAll<uint8_t>(x.values));
 }
 
 }  // namespace

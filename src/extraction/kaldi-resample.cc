@@ -60,7 +60,7 @@ std::vector<float> KaldiResampler::Apply(std::span<const int16_t> samples) const
 #pragma omp simd
           for (int i = 0; i < kVector; ++i) sums[i] += weights[tap + i] * padded[start + tap + i];
         }
-        resampled[out] = std::reduce(sums.begin(), sums.end());
+        resampled[out] = ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
       }
     }
   });

@@ -89,19 +89,22 @@ Lanes Energy(std::span<const Lanes> frames) {
 }
 
 void EmphasiseAndWindow(float preemphasis, std::span<const float> window, std::span<Lanes> frames) {
-  Lanes previous = frames[0];
+  Lanes carried;
+  ForEachLane([&](int lane) { carried[lane] = preemphasis * frames[0][lane]; });
   for (size_t i = 0; i < frames.size(); ++i) {
     const float weight = window[i];
     ForEachLane([&](int lane) {
       const float sample = frames[i][lane];
-      frames[i][lane] = weight * (sample - preemphasis * previous[lane]);
-      previous[lane] = sample;
+      frames[i][lane] = weight * (sample - carried[lane]);
+      carried[lane] = preemphasis * sample;
     });
   }
 }
 
 void TakeLog(float floor, Lanes& x) {
-  ForEachLane([&](int lane) { x[lane] = Log(x[lane] < floor ? floor : x[lane]); });
+  // In one loop, the compiler would branch on the floor and not vectorise.
+  ForEachLane([&](int lane) { x[lane] = x[lane] < floor ? floor : x[lane]; });
+  ForEachLane([&](int lane) { x[lane] = Log(x[lane]); });
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdio>
 #include <istream>
@@ -37,6 +38,7 @@ class ExtendedInput : private std::streambuf {
 
  private:
   int_type underflow() override;
+  std::streamsize showmanyc() override { return std::max<int64_t>(Size() - Position(), 0); }
   std::streamsize xsgetn(char* to, std::streamsize count) override;
   /// Adds to the bytes in the buffer. False at the end.
   bool Fill();

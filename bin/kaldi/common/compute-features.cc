@@ -1,5 +1,7 @@
 #include "bin/kaldi/common/compute-features.h"
 
+#include <malloc.h>
+
 #include <cmath>
 
 #include <fmt/core.h>
@@ -46,6 +48,12 @@ void AddTableOptions(KaldiOptions& options, ExtractionRequest& request) {
   options.Option("write-utt2dur", &request.durations, "a table to write each utterance's seconds to");
 }
 
+/// Getting fresh pages for each long recording would take as long as its features do.
+void KeepFreedMemory() {
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
+}
+
 }  // namespace
 
 int ComputeFeatures(KaldiOptions& options, ExtractionRequest& request) {
@@ -70,6 +78,7 @@ int ComputeFeatures(KaldiOptions& options, ExtractionRequest& request) {
   request.write_htk = format == "htk";
   request.waves = arguments[0];
   request.features = arguments[1];
+  KeepFreedMemory();
   const ExtractionCounts counts = ExtractFeatures(request);
   KaldiLog(fmt::format(" Done {} out of {} utterances.", counts.written, counts.read));
   return counts.written > 0 ? 0 : 1;
