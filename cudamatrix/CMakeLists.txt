@@ -14,6 +14,8 @@ find_path(LAPACK_INCLUDE_DIR lapack.h REQUIRED)  # Only the declarations: OpenBL
 target_include_directories(senone_cudamatrix SYSTEM PRIVATE ${LAPACK_INCLUDE_DIR})
 target_sources(senone_cudamatrix PRIVATE cpu/lapack-solver.cc io/kaldi-compressed.cc io/kaldi-read.cc io/kaldi-write.cc
   packed/cu-packed-matrix.cc packed/factorizations.cc packed/operand-checks.cc packed/scratch.cc)
+# Without fused products, the codes are Kaldi's on every instruction set.
+set_source_files_properties(io/kaldi-compressed.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 senone_kernels(senone_cudamatrix packed/covariance.cc packed/packed-copy.cc packed/packed-ops.cc
   packed/packed-products.cc)
 find_package(nlohmann_json REQUIRED)

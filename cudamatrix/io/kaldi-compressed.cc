@@ -59,15 +59,32 @@ struct Header {
   }
 };
 
+/// A value as the start of a piece and a distance along it.
+struct OnPiece {
+  float start;
+  float distance;
+};
+
 /// Maps `x` along the three straight pieces that join four points.
-float AlongPieces(float x, std::array<float, 4> from, std::array<float, 4> to) {
+OnPiece AlongPieces(float x, std::array<float, 4> from, std::array<float, 4> to) {
   const auto pick = [&](float first, float second, float third) {
     const float upper = x > from[2] ? third : second;
     return x > from[1] ? upper : first;
   };
   const float start = pick(from[0], from[1], from[2]);
   const float low = pick(to[0], to[1], to[2]);
-  return low + (x - start) / (pick(from[1], from[2], from[3]) - start) * (pick(to[1], to[2], to[3]) - low);
+  return {low, (x - start) / (pick(from[1], from[2], from[3]) - start) * (pick(to[1], to[2], to[3]) - low)};
+}
+
+float ValueOfCode(uint8_t code, std::array<float, 4> knots) {
+  const OnPiece value = AlongPieces(code, kKnotCodes, knots);
+  return value.start + value.distance;
+}
+
+uint8_t CodeOfValue(float value, std::array<float, 4> knots) {
+  const OnPiece code = AlongPieces(value, knots, kKnotCodes);
+  return static_cast<uint8_t>(
+      static_cast<int32_t>(code.start + 0.5 + Within(0, kKnotCodes[3] - code.start, code.distance)));
 }
 
 std::array<float, 4> KnotsAt(const float* knots) { return {knots[0], knots[1], knots[2], knots[3]}; }
@@ -87,7 +104,7 @@ std::vector<float> ExpandByQuartiles(std::span<const float> knots, std::span<con
       const std::array<float, 4> to = KnotsAt(&knots[kKnots * col]);
       const uint8_t* from = &codes[col * rows + first];
 #pragma omp simd simdlen(16)
-      for (int64_t row = 0; row < count; ++row) column[row] = AlongPieces(from[row], kKnotCodes, to);
+      for (int64_t row = 0; row < count; ++row) column[row] = ValueOfCode(from[row], to);
       for (int64_t row = 0; row < count; ++row) values[(first + row) * cols + col] = column[row];
     }
   });
@@ -138,10 +155,7 @@ void WriteByQuartiles(std::ostream& out, Header header, const HostMatrix<float>&
                            [header](float value) { return header.Encode<uint16_t>(value); });
     knots[col] = KnotsOf(fine_codes, rows);
     const std::array<float, 4> from = KnotsAt(header.Expand<uint16_t>(knots[col]).data());
-    std::ranges::transform(column, &codes[col * rows], [from](float value) {
-      return static_cast<uint8_t>(
-          static_cast<int32_t>(Within(0, kKnotCodes[3], AlongPieces(value, from, kKnotCodes) + 0.5F)));
-    });
+    std::ranges::transform(column, &codes[col * rows], [from](float value) { return CodeOfValue(value, from); });
   });
   WriteValues(out, std::span(knots));
   WriteValues(out, std::span(codes));

@@ -87,7 +87,8 @@ void Read(std::istream& in, HtkFeatures& x) {
 }
 
 void Write(std::ostream& out, KaldiForm /*form*/, const HtkFeatures& x) {
-  const int64_t frame_bytes = x.frames.cols * int64_t{sizeof(float)};
+  // Kaldi refuses a matrix with only one side of zero.
+  const int64_t frame_bytes = x.frames.rows == 0 ? 0 : x.frames.cols * int64_t{sizeof(float)};
   if (frame_bytes > std::numeric_limits<int16_t>::max() || x.frames.rows > std::numeric_limits<int32_t>::max()) {
     throw Error(fmt::format("HTK's form cannot hold {}", ShapeText(x.frames.rows, x.frames.cols)));
   }

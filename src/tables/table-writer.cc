@@ -83,11 +83,10 @@ void WriteTable(std::string_view wspecifier, const Fill& fill) {
 
 void WriteTables(std::string_view wspecifier, std::string_view side_wspecifier,
                  const std::function<void(TableWriter&, TableWriter* side)>& fill) {
-  const auto write_first = [&](TableWriter* side) {
-    WriteTable(wspecifier, [&](TableWriter& table) { fill(table, side); });
-  };
-  if (side_wspecifier.empty()) return write_first(nullptr);
-  WriteTable(side_wspecifier, [&](TableWriter& side) { write_first(&side); });
+  WriteTable(wspecifier, [&](TableWriter& table) {
+    if (side_wspecifier.empty()) return fill(table, nullptr);
+    WriteTable(side_wspecifier, [&](TableWriter& side) { fill(table, &side); });
+  });
 }
 
 }  // namespace senone

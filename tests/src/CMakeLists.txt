@@ -4,6 +4,7 @@ target_compile_definitions(senone_test_support PRIVATE SENONE_SOURCE_DIR="${PROJ
 senone_test(io io senone_io senone_test_support)
 senone_test(audio audio senone_audio senone_test_support)
 senone_test(features features senone_features senone_audio senone_test_support)
+senone_test(extraction extraction senone_extraction)
 senone_test(augmentation augmentation senone_augmentation senone_test_support)
 senone_test(corpus corpus senone_corpus senone_test_support)
 senone_test(tokens tokens senone_tokens senone_test_support)
