@@ -21,7 +21,7 @@ TASKS = {
     "MFCC": "compute-mfcc-feats scp:short.scp",
     "MFCC, no dither": "compute-mfcc-feats --dither=0 scp:short.scp",
     "MFCC, no dither, long files": "compute-mfcc-feats --dither=0 scp:long.scp",
-    "MFCC, no dither, to 8 kHz": "compute-mfcc-feats --dither=0 --sample-frequency=8000 --allow-downsample scp:short.scp",
+    "MFCC, no dither, 8 kHz": "compute-mfcc-feats --dither=0 --sample-frequency=8000 --allow-downsample scp:short.scp",
     "80 bins": "compute-fbank-feats --num-mel-bins=80 scp:short.scp",
     "80 bins, long files": "compute-fbank-feats --num-mel-bins=80 scp:long.scp",
     "80 bins, no dither": "compute-fbank-feats --dither=0 --num-mel-bins=80 scp:short.scp",

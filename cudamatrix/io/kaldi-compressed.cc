@@ -16,7 +16,6 @@
 namespace senone {
 namespace {
 
-using detail::ReadValues;
 using detail::WriteValues;
 using enum CompressionMethod;
 
