@@ -103,7 +103,7 @@ TEST(KaldiIo, DamageIsNamed) {
            {"key [ 1 ]", "expected 'FM', 'DM' or '[' but found 'key'"},
            {"\0BFV \4\0\0\0\0"s, "found 'FV'"},
            {"\0\1\2"s, R"(found '\x00\x01\x02')"},
-           {"\0BCM \0\0\0\0"s, "the input ends in the header"},
+           {"\0BCM \0\0\0\0"s, "after 4 of the 16 bytes of the header"},
            {"\0BCM2 ________\2\0\0\0\2\0\0\0__"s, "after 1 of the 4 values"},
            {"\0BFM \10\1\0\0\0"s, "a size has 8 bytes"},
            {"\0BFM \4\xff\xff\xff\xff"s, "a size is -1"},
