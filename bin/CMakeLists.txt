@@ -2,7 +2,8 @@ find_package(Boost REQUIRED COMPONENTS program_options)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 add_executable(senone ${sources})
-target_link_libraries(senone PRIVATE senone_bench senone_extraction senone_nnet1_training senone_speaker_backend senone_training Boost::program_options)
+target_link_libraries(senone PRIVATE senone_bench senone_extraction senone_rbm senone_speaker_backend senone_training
+                                     Boost::program_options)
 set_source_files_properties(main.cc kaldi/common/kaldi-tool.cc
                             PROPERTIES COMPILE_DEFINITIONS SENONE_VERSION="${PROJECT_VERSION}")
 

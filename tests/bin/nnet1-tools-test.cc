@@ -79,7 +79,13 @@ class Nnet1Tools : protected ProgramRunner {
 
 class Nnet1ToolTest : public testing::Test, protected Nnet1Tools {};
 
-class Nnet1OracleTest : public DeviceTest, protected Nnet1Tools {
+class Nnet1DeviceToolTest : public DeviceTest, protected Nnet1Tools {
+ protected:
+  const char* UseGpu() const { return device().properties().is_gpu ? "yes" : "no"; }
+};
+INSTANTIATE_TEST_SUITE_P(, Nnet1DeviceToolTest, testing::ValuesIn(OnBothDevices()), testing::PrintToStringParamName());
+
+class Nnet1OracleTest : public Nnet1DeviceToolTest {
  protected:
   void SetUp() override {
     if (!FindKaldiProgram("nnet-forward")) GTEST_SKIP() << "KALDI_BIN does not hold Kaldi's programs";
@@ -88,8 +94,7 @@ class Nnet1OracleTest : public DeviceTest, protected Nnet1Tools {
 
   /// `tool` is run with the options for the test's device in front of `arguments`.
   std::string OursOnDevice(const std::string& tool, const std::string& arguments) const {
-    return Ours(fmt::format("{} --use-gpu={} --precision=float32 {}", tool, device().properties().is_gpu ? "yes" : "no",
-                            arguments));
+    return Ours(fmt::format("{} --use-gpu={} --precision=float32 {}", tool, UseGpu(), arguments));
   }
 
   testing::AssertionResult ForwardAgrees(const std::string& arguments) const {
@@ -158,6 +163,66 @@ TEST_P(Nnet1OracleTest, TransformsAndPriorsGiveKaldisScoresOverSeveralBatches) {
   dir_.Write("counts", "[ 10 0 300 55.5 ]");
   for (const std::string options : {"--no-softmax --prior-scale=0.7", "--apply-log --prior-floor=0.1"})
     EXPECT_TRUE(ForwardAgrees(options + " --feature-transform=front --class-frame-counts=counts model"));
+}
+
+TEST_P(Nnet1OracleTest, AnRbmLearnsKaldisWeightsAndLogsItsLoss) {
+  // Kaldi always shuffles, and differently in each run, so each buffer gets one utterance of equal frames.
+  std::string features;
+  for (int utterance = 0; utterance < 8; ++utterance) {
+    std::string frame = "\n";
+    for (int col = 0; col < 6; ++col) frame += fmt::format("{:.3f} ", 0.5 + 0.5 * std::sin(utterance * 7 + col * col));
+    features += fmt::format("utt{} [", utterance);
+    for (int row = 0; row < 20; ++row) features += frame;
+    features += "]\n";
+  }
+  dir_.Write("feats", features);
+  Initialize("splice", Line("Splice", 6, 12, "<ReadVector> [ 0 1 ]"));
+  const auto loss = [&] {
+    const std::string log = Contents("err");
+    return log.substr(std::min(log.find("AvgLoss:"), log.size()));
+  };
+  // The last one's weights are so large that they have to be scaled down.
+  for (const auto& [tags, options] : std::vector<std::pair<std::string, std::string>>{
+           {"<VisibleType> bern <HiddenType> bern", "--num-iters=2 --loss-report-frames=100"},
+           {"<VisibleType> gauss <HiddenType> gauss", "--learn-rate=0.02 --with-bug=false --l2-penalty=0.1"},
+           {"<VisibleType> gauss <HiddenType> bern <ParamStddev> 1", "--learn-rate=0.1 --randomizer-seed=3"}}) {
+    Initialize("rbm", Line("Rbm", 12, 9, tags));
+    const std::string arguments = options +
+                                  " --minibatch-size=10 --randomizer-size=15 --momentum-step-period=30 "
+                                  "--momentum-steps=3 --feature-transform=splice rbm ark:feats -";
+    const std::string theirs = Kaldis("rbm-train-cd1-frmshuff " + arguments);
+    const std::string their_loss = loss();
+    EXPECT_TRUE(TextsAgree(OursOnDevice("rbm-train-cd1-frmshuff", arguments), theirs, 1e-4)) << tags;
+    EXPECT_TRUE(TextsAgree(loss(), their_loss, 1e-4)) << loss() << their_loss;
+  }
+  EXPECT_THAT(Contents("err"), HasSubstr("scaled down"));
+}
+
+TEST_P(Nnet1DeviceToolTest, AnRbmUsesEveryFrameAndLearnsInEitherPrecisionAndRepeats) {
+  WriteFeatures({130, 45, 300}, /*least=*/0);
+  Initialize("rbm", Line("Rbm", 24, 33, "<VisibleType> bern <HiddenType> bern <VisibleBiasMean> 2"));
+  for (const char* precision : {"float32", "bf16"}) {
+    const std::string command = fmt::format(
+        "rbm-train-cd1-frmshuff --use-gpu={} --precision={} --num-iters=20 --max-frames=200 --loss-report-frames=1000 "
+        "rbm ark:feats -",
+        UseGpu(), precision);
+    const Outcome outcome = Senone(command);
+    EXPECT_THAT(outcome.err, AllOf(HasSubstr("40 files, skipped 20 files"), HasSubstr("frames 3500]")));
+    // Uniform features have a variance of 1/12, so their mean alone gives a loss of 1. The start's is near 2.7.
+    const std::string last_stretch = outcome.err.substr(outcome.err.rfind("h]: ") + 4);
+    EXPECT_NEAR(std::stod(last_stretch), 1, 0.15) << outcome.err;
+    EXPECT_TRUE(Ours(command) == outcome.out);
+  }
+}
+
+TEST_F(Nnet1ToolTest, AnRbmThatCannotBeTrainedLeavesNoFile) {
+  WriteFeatures({300});
+  Initialize("rbm", Line("Rbm", 24, 3, "<VisibleType> gauss <HiddenType> gauss"));
+  const std::string tool = "rbm-train-cd1-frmshuff --use-gpu=no ";
+  ExpectFailure(tool + "--learn-rate=1e30 rbm ark:feats made", HasSubstr("lower --learn-rate"));
+  ExpectFailure(tool + "--max-frames=10 rbm ark:feats made", HasSubstr("no frames"));
+  ExpectFailure(tool + "--momentum-step-period=0 rbm ark:feats made", HasSubstr("must be positive"));
+  EXPECT_FALSE(Exists("made"));
 }
 
 TEST_F(Nnet1ToolTest, ForwardNamesTheKeyOfBadFeaturesOrOutputsAndKeepsTheEarlierTable) {
