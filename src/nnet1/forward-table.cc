@@ -12,6 +12,7 @@
 #include "nnet/engine.h"
 #include "nnet/output-timing.h"
 #include "src/io/channel.h"
+#include "src/nnet1/feature-checks.h"
 #include "src/nnet1/layer-types.h"
 #include "src/tables/table-reader.h"
 #include "src/tables/table-writer.h"
@@ -54,15 +55,10 @@ int64_t RowsPerBatch(const ForwardJob& job) {
 }
 
 void CheckFeatures(const ForwardJob& job, const HostMatrix<float>& features) {
-  if (const int64_t dim = job.stages.front().network.input().dim; features.cols != dim)
-    throw Error(fmt::format("the features have {} columns but the model takes {}", features.cols, dim));
+  CheckFeatureValues(features, job.stages.front().network.input().dim);
   int64_t frames = features.rows;
   for (const ForwardStage& stage : job.stages) frames = frames == 0 ? 0 : stage.network.OutputFrames(frames);
   if (frames == 0) throw Error(fmt::format("{} frames are too few for the model", features.rows));
-  const auto bad = std::ranges::find_if_not(features.values, IsFinite);
-  if (bad != features.values.end())
-    throw Error(
-        fmt::format("frame {} of the features holds {}", (bad - features.values.begin()) / features.cols, *bad));
 }
 
 void ReadUtterances(const ForwardJob& job, const ForwardSource& source, Channel<Utterance>& utterances) {
