@@ -1,9 +1,9 @@
 #include "src/nnet1/layer-types.h"
 
 #include <fmt/core.h>
-#include <strings.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <numeric>
 
@@ -64,7 +64,7 @@ const std::vector<Nnet1Type>& Types() {
 }
 
 bool SameIgnoringCase(std::string_view a, std::string_view b) {
-  return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
+  return std::ranges::equal(a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
 }
 
 void AddLstmArrays(const Layer& layer, const std::string& prefix, int64_t outputs, std::vector<Nnet1Array>& arrays) {

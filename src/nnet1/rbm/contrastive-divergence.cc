@@ -93,25 +93,9 @@ struct StatusProgram {
     const bool rescue = may_rescue && data > 0 && 2 * data < rebuilt;
     status->loss += error / 2;
     status->rescues += rescue ? 1 : 0;
-    status->rescue_scale = rescue ? data / rebuilt : 0;
-    status->rate_factor = (rates_are_new ? 1 : status->rate_factor) * (rescue ? 0.9F : 1);
+    status->step.rescue_scale = rescue ? data / rebuilt : 0;
+    status->step.rate_factor = (rates_are_new ? 1 : status->step.rate_factor) * (rescue ? 0.9F : 1);
   }
-};
-
-/// What a step does to every weight. Unlike the status it holds only floats, so that loops over it vectorise.
-struct StepFactors {
-  float rescue_scale;
-  float rate_factor;
-};
-
-struct FactorsOfStatus : ComputedOperand {
-  static constexpr bool kVariesByRow = false;
-  const RbmStatus* status;
-
-  SENONE_HOST_DEVICE Constant<StepFactors> Open(Place /*place*/) const {
-    return Constant(StepFactors{status->rescue_scale, status->rate_factor});
-  }
-  static bool Flattens() { return true; }
 };
 
 struct UpdateOp {
@@ -119,7 +103,7 @@ struct UpdateOp {
   RbmRates rates;
   float frame_share;
 
-  SENONE_HOST_DEVICE void operator()(float& weight, float& velocity, float gradient, StepFactors step) const {
+  SENONE_HOST_DEVICE void operator()(float& weight, float& velocity, float gradient, RbmStatus::Step step) const {
     const float ascent = frame_share * gradient - rates.l2_penalty * weight;
     const float updated = rates.momentum * velocity + step.rate_factor * rates.rate * ascent;
     velocity = step.rescue_scale > 0 ? 0 : updated;
@@ -235,7 +219,7 @@ void ContrastiveDivergence::Update(int64_t frames) {
   const auto update = [&](const RbmRates& rates, MatrixView<float> values, MatrixView<float> velocity,
                           MatrixView<const float> gradient) {
     Map("Rbm.update", Over(values), UpdateOp{rates, 1 / static_cast<float>(drive_.rows())}, InOut(values),
-        InOut(velocity), In(gradient), FactorsOfStatus{{}, status_.data()});
+        InOut(velocity), In(gradient), Scalar(&status_.data()->step));
   };
   update(rates_, weights_, weight_velocity_, weight_gradient_);
   update({.rate = rates_.rate, .momentum = rates_.momentum}, biases_, bias_velocity_, bias_gradient_);

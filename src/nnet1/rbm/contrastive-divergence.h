@@ -21,9 +21,11 @@ struct RbmStatus {
   /// Reconstructions of Gaussian units that spread twice as far as the data mean that the weights are about to explode.
   /// Such a step scales all weights by `rescue_scale` instead of updating them, and lowers the rate.
   int32_t rescues = 0;
-  /// 0 unless the latest step was a rescue.
-  float rescue_scale = 0;
-  float rate_factor = 1;
+  struct Step {
+    /// 0 unless the latest step was a rescue.
+    float rescue_scale = 0;
+    float rate_factor = 1;
+  } step;
 };
 
 /// An RBM on a device, trained by contrastive divergence with one step of sampling.
