@@ -13,7 +13,8 @@ struct UpdateOp {
   float rate;
   float momentum;
   float bound;
-  /// Times the rate.
+  float penalty_rate;
+  /// Times that rate.
   float l1;
   float l2;
 
@@ -22,11 +23,10 @@ struct UpdateOp {
     velocity = Min(Max(momentum * velocity + gradient, -bound), bound);
     weight -= l2 * static_cast<float>(frames) * weight;
     const float pull = weight == 0 ? 0 : std::copysign(l1 * static_cast<float>(frames), weight);
-    const float moved = weight - pull - rate * velocity;
     // Under the L1 penalty, a weight that would cross zero stops there.
-    const bool stops = pull != 0 && (moved > 0) != (weight > 0);
+    const bool stops = pull != 0 && (weight - penalty_rate * velocity - pull > 0) != (weight > 0);
     velocity = stops ? 0 : velocity;
-    rounded = weight = stops ? 0 : moved;
+    rounded = weight = stops ? 0 : weight - pull - rate * velocity;
   }
 };
 
@@ -81,8 +81,11 @@ void KaldiSgd::Update(const int32_t* frames) {
     const Parameter parameter = parameters_[i];
     const MatrixView<Bf16> rounded = narrow ? parameter.rounded.As<Bf16>() : MatrixView<Bf16>();
     const float penalty_rate = options_.rate * rule.penalty_factor;
-    const UpdateOp op{options_.rate * rule.rate_factor, options_.momentum,
-                      rule.gradient_clip > 0 ? rule.gradient_clip : kInfinity, penalty_rate * options_.l1_penalty,
+    const UpdateOp op{options_.rate * rule.rate_factor,
+                      options_.momentum,
+                      rule.gradient_clip > 0 ? rule.gradient_clip : kInfinity,
+                      penalty_rate,
+                      penalty_rate * options_.l1_penalty,
                       penalty_rate * options_.l2_penalty};
     const auto run = [&](const auto& copy) {
       const auto with = [&](const auto& velocity) {

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "nnet/losses/ctc.h"
+#include "nnet/losses/frame-objective.h"
 #include "tests/nnet/test-model.h"
 #include "tests/support/device-test.h"
 #include "tests/support/throws-error.h"
@@ -130,6 +131,31 @@ TEST(LabelsTest, ThatDoNotFitAreAnError) {
   EXPECT_THAT(score(4, {3}, true), ThrowsError("label 3", "3 classes"));
   EXPECT_THAT(score(1, {-1}, false), ThrowsError("label -1"));
   EXPECT_THAT(score(3, {1, 2}, false), ThrowsError("cross-entropy", "3 output frames but 2 labels"));
+}
+
+SENONE_DEVICE_SUITE(FrameObjectiveTest);
+
+TEST_P(FrameObjectiveTest, HasTheGradientOfItsSum) {
+  using Kind = FrameObjective::Kind;
+  const FrameObjective objective(device(), {{Kind::kCrossEntropy, {{0, 3, true}, {3, 2, true}}, 0.7F},
+                                            {Kind::kSquaredError, {{5, 2, false}}, 0.3F, true}});
+  TestModel model({R"({type="tanh"})", 7, 7}, device());
+  model.loss = &objective;
+  model.examples = {{RandomValues(21, 1), {3}}};
+  using Targets = std::vector<FrameObjective::Target>;
+  for (const Targets& targets : {Targets{{0, 0.25F}, {2, 0.75F}}, Targets{{4, 1}, {6, -2}}, Targets{{5, 0.5F}}})
+    FrameObjective::AppendFrame(1.5F, targets, model.examples[0].labels);
+
+  const Values gradient = model.Differentiate().gradients.at("input");
+  for (size_t i = 0; i < gradient.size(); ++i) {
+    const auto sum_after = [&](float step) {
+      model.examples[0].features[i] += step;
+      return 3 * model.Differentiate().loss;
+    };
+    const double ahead = sum_after(0.01F);
+    EXPECT_NEAR(gradient[i], (ahead - sum_after(-0.02F)) / 0.02, 1e-3) << i;
+    sum_after(0.01F);
+  }
 }
 
 }  // namespace
