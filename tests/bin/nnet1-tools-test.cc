@@ -281,5 +281,10 @@ TEST_F(Nnet1ToolTest, EditsThatDoNotFitAreRefused) {
   EXPECT_FALSE(Exists("made"));
 }
 
+TEST_F(Nnet1ToolTest, SayWhetherThereIsAGpu) {
+  EXPECT_EQ(Senone("cuda-gpu-available").status, Device::HasGpu() ? 0 : 1);
+  EXPECT_EQ(Senone("cuda-gpu-available", "CUDA_VISIBLE_DEVICES=").status, 1);
+}
+
 }  // namespace
 }  // namespace senone
