@@ -17,7 +17,9 @@ make_lattices() {
     return
   fi
   # A Senone model holds its own priors.
-  if [[ -f $system/final.nnet ]]; then model=(--no-softmax=true --class-frame-counts=targets/counts "$system/final.nnet"); fi
+  if [[ -f $system/final.nnet ]]; then
+    model=(--no-softmax=true --class-frame-counts=targets/counts "$system/final.nnet")
+  fi
   tool nnet-forward --use-gpu="$use_gpu" "${model[@]}" "scp:fbank/$1/feats.scp" ark:- |
     latgen-faster-mapped "${search[@]}" ark:- "$lattices"
 }

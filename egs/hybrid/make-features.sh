@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes mfcc/PART.ark for the GMMs, and the data directories fbank/PART for the networks. Both lose their speaker's mean.
+# Makes mfcc/PART.ark for the GMMs, and the data directories fbank/PART for the networks. Each speaker is centred.
 
 source "$(dirname "$0")/step.sh"
 need_kaldi

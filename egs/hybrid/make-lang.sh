@@ -41,21 +41,31 @@ group_phones 2 >lang/places.int
 
 # From state 0, silence or nothing leads to state 1. There the utterance ends, or a word leads back.
 awk 'BEGIN { print 0, 1, "SIL <eps>", log(2); print 0, 1, "<eps> <eps>", log(2); print 1; states = 1 }
-  { from = 1; for (i = 2; i <= NF; i++) { to = i < NF ? ++states : 0; print from, to, $i, i == 2 ? $1 : "<eps>"; from = to } }' \
-  lang/lexicon.txt | fstcompile --isymbols=lang/phones.txt --osymbols=lang/words.txt |
+  {
+    from = 1
+    for (i = 2; i <= NF; i++) {
+      to = i < NF ? ++states : 0
+      print from, to, $i, (i == 2 ? $1 : "<eps>")
+      from = to
+    }
+  }' lang/lexicon.txt | fstcompile --isymbols=lang/phones.txt --osymbols=lang/words.txt |
   fstarcsort --sort_type=olabel >lang/L.fst
 
 for part in fit dev; do
   awk 'NR == FNR { id[$1] = $2; next }
-    { for (i = 2; i <= NF; i++) {
-        if (!($i in id)) { print FILENAME ": " $1 " has the word " $i ", which the lexicon lacks" > "/dev/stderr"; exit 1 }
+    {
+      for (i = 2; i <= NF; i++) {
+        if (!($i in id)) { print FILENAME ": " $1 ": the lexicon lacks " $i | "cat >&2"; exit 1 }
         $i = id[$i]
       }
-      print }' lang/words.txt "data/$part/text" >"lang/$part.int"
+      print
+    }' lang/words.txt "data/$part/text" >"lang/$part.int"
 done
 
 # Each word is counted once more than it is said, so that none is impossible.
 awk 'NR == FNR { if ($2 > 0) { count[$2] = 1; total++; words++ } next }
   { for (i = 2; i <= NF; i++) count[$i]++; total += NF; ends++ }
-  END { for (word = 1; word <= words; word++) print 0, 0, word, word, log(total / count[word]); print 0, log(total / ends) }' \
-  lang/words.txt lang/fit.int | fstcompile >lang/G.fst
+  END {
+    for (word = 1; word <= words; word++) print 0, 0, word, word, log(total / count[word])
+    print 0, log(total / ends)
+  }' lang/words.txt lang/fit.int | fstcompile >lang/G.fst

@@ -30,8 +30,8 @@ say() { echo "$*" >&3; }
 # use_tools senone|kaldi DEVICE: decides whose programs 'tool NAME ARGUMENT...' runs, and sets $use_gpu for them.
 use_tools() {
   case $1 in
-    senone) tool() { senone "$@"; } ;;
-    kaldi) need_kaldi && tool() { "$@"; } ;;
+    senone) tool_prefix=(senone) ;;
+    kaldi) tool_prefix=() && need_kaldi ;;
     *) usage_error "${0##*/}: the tools are senone's or kaldi's, not '$1'" ;;
   esac
   case $2 in
@@ -43,3 +43,5 @@ use_tools() {
   esac
   export use_gpu
 }
+
+tool() { "${tool_prefix[@]}" "$@"; }

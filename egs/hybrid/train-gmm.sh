@@ -11,7 +11,8 @@ model=gmm/final.mdl
 features=ark:mfcc/fit.ark
 
 compile_graphs() {
-  compile-train-graphs --read-disambig-syms=lang/marks.int gmm/tree "$model" lang/L.fst "ark:lang/$1.int" "ark:gmm/$1.fsts"
+  compile-train-graphs --read-disambig-syms=lang/marks.int gmm/tree "$model" lang/L.fst \
+    "ark:lang/$1.int" "ark:gmm/$1.fsts"
 }
 
 align() {

@@ -19,7 +19,7 @@ calculate() { awk "BEGIN { print ($1) }"; }
 # epoch ARGUMENT...: prints the loss.
 epoch() {
   tool nnet-train-frmshuff --use-gpu="$use_gpu" --feature-transform="$out/input.nnet" "$@" 2>&1 |
-    awk '{ print > "/dev/stderr" } /AvgLoss:/ { loss = $4 } END { print loss }'
+    awk '{ print | "cat >&2" } /AvgLoss:/ { loss = $4 } END { print loss }'
 }
 
 validate() { epoch --cross-validate=true --randomize=false scp:fbank/dev/feats.scp ark:targets/posteriors.ark "$1"; }
@@ -39,15 +39,16 @@ hidden_bias='<BiasMean> -2 <BiasRange> 4'
 tool nnet-initialize --seed="$seed" "$out/nnet.proto" "$out/best.nnet"
 
 # The trainer shuffles frames only within its buffer, which would hold few speakers. This generator is exact in any awk.
-awk -v x="$seed" '{ for (i = 0; i < 3; i++) x = (x * 16807 + 1) % 2147483647; printf "%d %s\n", x, $0 }' fbank/fit/feats.scp |
-  sort -n | cut -d ' ' -f 2- >"$out/shuffled.scp"
+awk -v x="$seed" '{ for (i = 0; i < 3; i++) x = (x * 16807 + 1) % 2147483647; printf "%d %s\n", x, $0 }' \
+  fbank/fit/feats.scp | sort -n | cut -d ' ' -f 2- >"$out/shuffled.scp"
 
 # An epoch is kept if it lowers the held-out loss. Once one gains under 1%, the rate halves until one gains under 0.1%.
 rate=0.008
 halving=0
 best=$(validate "$out/best.nnet")
 for number in {1..20}; do
-  trained=$(epoch --learn-rate="$rate" "scp:$out/shuffled.scp" ark:targets/posteriors.ark "$out/best.nnet" "$out/next.nnet")
+  trained=$(epoch --learn-rate="$rate" "scp:$out/shuffled.scp" ark:targets/posteriors.ark \
+    "$out/best.nnet" "$out/next.nnet")
   loss=$(validate "$out/next.nnet")
   say "epoch $number  rate $rate  loss $trained  valid loss $loss"
   [[ $loss == [0-9]* ]] || die "training diverged"
