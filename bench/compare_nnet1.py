@@ -128,8 +128,10 @@ def compare_on_cpu(senone: Path, folder: Path, runs: int) -> None:
 
 
 def compare_on_gpu(senone: Path, folder: Path, frames: int) -> None:
-    bench = subprocess.check_output([senone, "bench", "train", "dnn-256", "--json", "--device", "cuda"], text=True)
-    bare = json.loads(bench)["ms"]
+    bench = subprocess.check_output(
+        [senone, "bench", "train", "--workload", "dnn-256", "--json", "--device", "cuda"], text=True
+    )
+    bare = json.loads(bench)["ms_per_step"]
     print(f"dnn-256: {bare:.3f} ms a step")
     initialize(senone, folder, "in", MODELS[2].prototype)
     for dim, options in [(BINS, "--feature-transform=splice"), (SPLICED, "")]:
@@ -145,7 +147,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     parser.add_argument("--runs", type=int, default=2, help="a time is the least of this many")
     parser.add_argument("--gpu", action="store_true")
-    parser.add_argument("--gpu-frames", type=int, default=2000000)
+    parser.add_argument("--gpu-frames", type=int, default=3000000)
     args = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = str(args.threads)
     senone = args.senone.resolve()

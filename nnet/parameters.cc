@@ -49,6 +49,11 @@ Parameter Parameters::operator[](size_t index) const {
 
 Parameter Parameters::Flat() const { return View(0, trained_size_ / kFlatCols, kFlatCols, true); }
 
+Parameter Parameters::Span(size_t first, size_t last) const {
+  const int64_t end = offsets_[last] + specs_[last].rows * AlignedStride(specs_[last].cols);
+  return View(offsets_[first], 1, end - offsets_[first], true);
+}
+
 void Parameters::Initialize(uint32_t seed) {
   CuRand random(Device::Cpu(), seed);
   for (size_t i = 0; i < specs_.size(); ++i) {

@@ -35,6 +35,8 @@ class Parameters {
   void AllocateGradients();
   /// All trained parameters, and the zeros between them, as one matrix. In float, `rounded` is `value` itself.
   Parameter Flat() const;
+  /// The same for the trained parameters from `first` to `last`, as one row.
+  Parameter Span(size_t first, size_t last) const;
   TrainingClock* clock() const { return clock_.data(); }
 
  private:

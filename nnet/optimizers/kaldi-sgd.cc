@@ -58,47 +58,54 @@ struct TickProgram {
 }  // namespace
 
 KaldiSgd::KaldiSgd(Parameters& parameters, std::vector<KaldiRule> rules, const KaldiSgdOptions& options)
-    : parameters_(parameters), rules_(std::move(rules)), options_(options), velocities_(rules_.size()) {
+    : parameters_(parameters), rules_(std::move(rules)), options_(options) {
   parameters.AllocateGradients();
   for (size_t i = 0; i < rules_.size(); ++i) {
-    const ParameterSpec& spec = parameters.specs()[i];
-    if (Moves(i) && rules_[i].has_momentum && options.momentum != 0)
-      velocities_[i] = CuMatrix<float>(parameters.device(), spec.rows, spec.cols);
+    const Settings settings = SettingsOf(rules_[i]);
+    if (!parameters.specs()[i].trained || (settings.rate == 0 && settings.penalty_rate == 0)) continue;
+    if (runs_.empty() || runs_.back().last + 1 != i || runs_.back().settings != settings)
+      runs_.push_back({settings, i, i});
+    runs_.back().last = i;
+  }
+  for (Run& run : runs_) {
+    if (run.settings.momentum != 0)
+      run.velocity = CuVector<float>(parameters.device(), parameters.Span(run.first, run.last).value.cols());
   }
 }
 
-bool KaldiSgd::Moves(size_t parameter) const {
-  const KaldiRule& rule = rules_[parameter];
-  return parameters_.specs()[parameter].trained &&
-         (rule.rate_factor != 0 || rule.penalty_factor != 0 || rule.max_row_norm > 0);
+KaldiSgd::Settings KaldiSgd::SettingsOf(const KaldiRule& rule) const {
+  const bool has_penalty = options_.l1_penalty != 0 || options_.l2_penalty != 0;
+  return {.rate = options_.rate * rule.rate_factor,
+          .momentum = rule.has_momentum ? options_.momentum : 0,
+          .gradient_bound = rule.gradient_clip > 0 ? rule.gradient_clip : kInfinity,
+          .penalty_rate = has_penalty ? options_.rate * rule.penalty_factor : 0};
+}
+
+void KaldiSgd::UpdateRun(const Run& run, const int32_t* frames) const {
+  const Parameter all = parameters_.Span(run.first, run.last);
+  const auto [rate, momentum, bound, penalty_rate] = run.settings;
+  const UpdateOp op{
+      rate, momentum, bound, penalty_rate, penalty_rate * options_.l1_penalty, penalty_rate * options_.l2_penalty};
+  const auto with_copy = [&](const auto& rounded) {
+    const auto with = [&](const auto& velocity) {
+      Map("KaldiSgd", Over(all.value), op, InOut(all.value), rounded, velocity, In(all.gradient), Scalar(frames));
+    };
+    run.velocity.data() != nullptr ? with(InOut(run.velocity)) : with(Constant(0.0F));
+  };
+  all.rounded.type() == ElementType::kBf16 ? with_copy(Out(all.rounded.As<Bf16>())) : with_copy(Constant(0.0F));
+}
+
+void KaldiSgd::ShrinkRows(size_t parameter) const {
+  const auto [value, rounded, gradient] = parameters_[parameter];
+  ForEachRow("KaldiSgd.max-norm", value, {.passes = 1, .flops = 2},
+             ShrinkRowsProgram{rules_[parameter].max_row_norm, value,
+                               rounded.type() == ElementType::kBf16 ? rounded.As<Bf16>() : MatrixView<Bf16>()});
 }
 
 void KaldiSgd::Update(const int32_t* frames) {
-  const bool narrow = parameters_.precision() == ElementType::kBf16;
+  for (const Run& run : runs_) UpdateRun(run, frames);
   for (size_t i = 0; i < rules_.size(); ++i) {
-    if (!Moves(i)) continue;
-    const KaldiRule& rule = rules_[i];
-    const Parameter parameter = parameters_[i];
-    const MatrixView<Bf16> rounded = narrow ? parameter.rounded.As<Bf16>() : MatrixView<Bf16>();
-    const float penalty_rate = options_.rate * rule.penalty_factor;
-    const UpdateOp op{options_.rate * rule.rate_factor,
-                      options_.momentum,
-                      rule.gradient_clip > 0 ? rule.gradient_clip : kInfinity,
-                      penalty_rate,
-                      penalty_rate * options_.l1_penalty,
-                      penalty_rate * options_.l2_penalty};
-    const auto run = [&](const auto& copy) {
-      const auto with = [&](const auto& velocity) {
-        Map("KaldiSgd", Over(parameter.value), op, InOut(parameter.value), copy, velocity, In(parameter.gradient),
-            Scalar(frames));
-      };
-      velocities_[i].data() != nullptr ? with(InOut(velocities_[i])) : with(Constant(0.0F));
-    };
-    narrow ? run(Out(rounded)) : run(Constant(0.0F));
-    if (rule.max_row_norm > 0) {
-      ForEachRow("KaldiSgd.max-norm", parameter.value, {.passes = 1, .flops = 2},
-                 ShrinkRowsProgram{rule.max_row_norm, parameter.value, rounded});
-    }
+    if (rules_[i].max_row_norm > 0) ShrinkRows(i);
   }
   RunTeams(parameters_.device(), {"Tick"}, {1, 1, 1}, TickProgram{parameters_.clock()});
 }

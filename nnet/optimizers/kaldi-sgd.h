@@ -27,13 +27,33 @@ class KaldiSgd {
   void Update(const int32_t* frames);
 
  private:
-  bool Moves(size_t parameter) const;
+  /// What the rule and the options come to for a parameter's values.
+  struct Settings {
+    float rate;
+    float momentum;
+    float gradient_bound;
+    float penalty_rate;
+
+    bool operator==(const Settings&) const = default;
+  };
+
+  /// Neighbours in memory with the same settings, which take one pass.
+  struct Run {
+    Settings settings;
+    size_t first;
+    size_t last;
+    /// Empty without momentum.
+    CuVector<float> velocity = {};
+  };
+
+  Settings SettingsOf(const KaldiRule& rule) const;
+  void UpdateRun(const Run& run, const int32_t* frames) const;
+  void ShrinkRows(size_t parameter) const;
 
   Parameters& parameters_;
   std::vector<KaldiRule> rules_;
   KaldiSgdOptions options_;
-  /// Empty for a parameter without momentum.
-  std::vector<CuMatrix<float>> velocities_;
+  std::vector<Run> runs_;
 };
 
 }  // namespace senone

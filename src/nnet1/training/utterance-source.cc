@@ -43,9 +43,13 @@ bool UtteranceSource::Fill(Parcel& parcel) {
     frames.push_back(utterance.features.rows);
   }
   if (frames.empty()) return false;
-  parcel.batch.Arrange(frames);
-  for (size_t i = 0; i < frames.size(); ++i)
-    std::ranges::copy(parcel.utterances[i].features.values, parcel.batch.Features(i).begin());
+  // A GPU takes wide features faster than one thread can both read and copy them.
+  parcel.copied =
+      std::async(device().properties().is_gpu ? std::launch::async : std::launch::deferred, [&parcel, frames] {
+        parcel.batch.Arrange(frames);
+        for (size_t i = 0; i < frames.size(); ++i)
+          std::ranges::copy(parcel.utterances[i].features.values, parcel.batch.Features(i).begin());
+      });
   return true;
 }
 
@@ -64,6 +68,7 @@ std::optional<TransformedUtterance> UtteranceSource::Next() {
       if (reading_.valid()) reading_.get();
       return std::nullopt;
     }
+    current_->copied.get();
     position_ = 0;
     // Growing parcel by parcel would lay out and clear the buffers many times.
     if (2 * current_->batch.shape().rows > parcel_rows_)

@@ -44,6 +44,8 @@ class UtteranceSource {
     Batch batch;
     /// The first `batch.size()` are in use. The rest keep their memory.
     std::vector<LabelledUtterance> utterances;
+    /// The copy of their features into the batch. It is last, so that destruction waits for it first.
+    std::future<void> copied;
   };
 
   void ReadParcels();
