@@ -236,6 +236,23 @@ TEST_F(Nnet1Trainer, ShufflesByItsSeed) {
   EXPECT_GT(GreatestDifference("1", "3"), 0);
 }
 
+TEST_F(Nnet1Trainer, ShufflesEachEpochInAnotherOrder) {
+  // With no learning, a minibatch's loss tells which frames it had. The first weight here multiplies zeros.
+  std::string features = Contents("feats");
+  for (size_t at = features.find("\n "); at != std::string::npos; at = features.find("\n ", at + 1))
+    features.replace(at + 2, features.find(' ', at + 2) - at - 2, "0");
+  dir_.Write("feats", features);
+  const auto progress = [&](float first_weight) {
+    Nnet1Model model = ReadNnet1((dir_.Path() / "in").string());
+    model.layers[0].arrays[0].values[0] = first_weight;
+    WriteNnet1(model, (dir_.Path() / "in").string(), true);
+    const std::string log = Train("--learn-rate=0 --minibatch-size=4 --loss-report-frames=3").err;
+    return log.substr(log.find("progress: ["), 40);
+  };
+  EXPECT_EQ(progress(1), progress(1));
+  EXPECT_NE(progress(1), progress(2));
+}
+
 TEST_F(Nnet1Trainer, WeighsUtterancesAndLeavesOutFramesOfNoWeight) {
   dir_.Write("utterances", "u0 0\nu1 2\nu2 0\n");
   ASSERT_EQ(Train("--minibatch-size=3 --randomize=false --utt-weights=ark:utterances", "hard", "1").status, 0);

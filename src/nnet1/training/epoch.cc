@@ -25,12 +25,11 @@ Trainer::Update MakeUpdate(const EpochRequest& request, Nnet1OnDevice& model) {
              const Engine& engine) { sgd->Update(engine.LabelCount()); };
 }
 
-/// Every epoch is a run with the same options, so the weights are all that can give it masks of its own.
-uint32_t DropoutSeed(const Nnet1Model& model) {
+uint32_t SeedFromWeights(const Nnet1Model& model) {
   uint32_t seed = 0;
   for (const Nnet1Layer& layer : model.layers) {
     for (const HostMatrix<float>& array : layer.arrays) seed += std::bit_cast<uint32_t>(array.values.at(0));
-    for (const Nnet1Model& branch : layer.branches) seed += DropoutSeed(branch);
+    for (const Nnet1Model& branch : layer.branches) seed += SeedFromWeights(branch);
   }
   return seed;
 }
@@ -48,11 +47,13 @@ Epoch::Epoch(const EpochRequest& request, const Batching& batching, Device& devi
       trainer_(on_device_.network(), on_device_.parameters, loss_,
                {.training = request.Trains(), .streams = batching.streams}, MakeUpdate(request, on_device_)),
       reported_totals_(objective_.tasks.size()) {
-  on_device_.parameters.SeedDropout(DropoutSeed(model_));
+  on_device_.parameters.SeedDropout(Seed());
   for (int i = device.properties().is_gpu ? 32 : 1; i > 0; --i)
     batches_.emplace_back(on_device_.network(), &loss_, device);
   KaldiLog(fmt::format("{} STARTED", Mode()));
 }
+
+uint32_t Epoch::Seed() const { return SeedFromWeights(model_); }
 
 void Epoch::Load(std::span<const int64_t> frames, std::span<const std::vector<int32_t>> labels) {
   Batch& batch = batches_[steps_ % batches_.size()];

@@ -40,6 +40,9 @@ class Epoch {
   /// The request must outlive it.
   Epoch(const EpochRequest& request, const Batching& batching, Device& device, ElementType precision);
 
+  /// From the starting weights. Each epoch is a run with the same options, so nothing else can give it an order and
+  /// dropout masks of its own.
+  uint32_t Seed() const;
   UtteranceSource& source() { return source_; }
   void ResetStream(int stream) { trainer_.ResetStream(stream); }
 

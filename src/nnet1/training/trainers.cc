@@ -63,6 +63,7 @@ void TrainOnShuffledFrames(const EpochRequest& request, ShufflerOptions options,
   const char* remark = options.shuffle ? ", RANDOMIZED" : ", NOT-RANDOMIZED";
   options.shuffle &= request.Trains();
   Epoch epoch(request, {}, device, precision);
+  options.seed ^= static_cast<int>(epoch.Seed());
   FrameShuffler shuffler(epoch.source(), options);
   std::vector<int32_t> labels;
   while (const int64_t frames = shuffler.Next()) {
