@@ -190,6 +190,12 @@ TEST_P(SpeakerModel, UsesShortAndLongUtterancesAndSkipsSilentOnes) {
                               HasSubstr("skipped 2 of 22"), HasSubstr("20 utterances, 2 speakers"))));
 }
 
+TEST_P(SpeakerModel, CanBeTuned) {
+  TrainBriefly();
+  EXPECT_THAT(OnDevice("tune exp net.toml --batch-seconds 30 --seconds 0.01 --out tuning.json"), FieldsAre(0, _, _));
+  EXPECT_THAT(Contents("tuning.json"), HasSubstr("AttentivePooling"));
+}
+
 TEST_P(SpeakerModel, SaysWhatIsWrong) {
   AddSpeakers("lonely", {100}, 3);
   AddSpeakers("singles", {100, 200, 300}, 1);
