@@ -104,6 +104,7 @@ struct PassSizes {
   int64_t rows;
   int64_t utterances;
   int64_t longest;
+  bool training = true;
 };
 
 /// What the planner must know of a component.

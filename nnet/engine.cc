@@ -37,7 +37,7 @@ TensorView Engine::Describe(const Plan::Buffer& buffer, const BatchIndex& layout
     const Node& node = plan_.nodes[buffer.owner];
     const BatchIndex::Section& input = layout.section(network_.values()[node.inputs[0]].framing);
     return describe(ElementType::kFloat,
-                    node.component->SavedRows({input.rows, layout.shape().utterances, input.longest}),
+                    node.component->SavedRows({input.rows, layout.shape().utterances, input.longest, training_}),
                     node.component->InputDim());
   }
   const Value& value = network_.values()[buffer.owner];
@@ -65,8 +65,9 @@ bool Engine::Reserve(const BatchShape& shape) {
   Device& device = parameters_.device();
   capacity_ = {};
   arena_ = {};  // First, so that the old and the new need not fit at once.
-  // Zeroed for memory checkers: the GPU loads padding rows that nothing has written, before it discards them.
-  arena_ = CuVector<std::byte>(device, arena.bytes);
+  // Zeroed for memory checkers: a GPU loads padding rows that nothing has written, before it discards them.
+  arena_ =
+      CuVector<std::byte>(device, arena.bytes, device.properties().is_gpu ? Contents::kZero : Contents::kUndefined);
   features_ = CuVector<float>(device, capacity.rows * network_.input().dim, Contents::kUndefined);
   index_ = CuVector<int32_t>(device, layout.size(), Contents::kUndefined);
   offsets_ = std::move(arena.offsets);

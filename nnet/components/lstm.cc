@@ -17,6 +17,9 @@ namespace {
 
 enum LstmParameter : uint8_t { kRecurrent, kInputPeephole, kForgetPeephole, kOutputPeephole, kProjection };
 
+/// The table's rows after the last step: no rows at all, each utterance's last row, and each one's own number.
+enum ExtraStep : uint8_t { kNoRows, kLastRows, kOwnNumbers, kExtraSteps };
+
 /// A pass's own memory, cut into matrices.
 class Memory {
  public:
@@ -27,14 +30,15 @@ class Memory {
     const auto take_floats = [&](int64_t rows, int64_t cols) {
       return Take(ElementType::kFloat, rows, cols).As<float>();
     };
-    table_ = reinterpret_cast<int32_t*>(take_floats(1, (sizes.longest + 2) * sizes.utterances).data());
+    table_ = reinterpret_cast<int32_t*>(take_floats(1, (sizes.longest + kExtraSteps) * sizes.utterances).data());
     utterances_ = sizes.utterances;
-    gates = take_floats(sizes.rows, 4 * cells);
     cell = take_floats(sizes.rows, cells);
-    previous_cell = take_floats(sizes.rows, cells);
-    hidden = Take(type, sizes.rows, cells);
-    previous_output = Take(type, sizes.rows, options.output_dim);
-    output_gradient = Take(type, sizes.rows, options.output_dim);
+    const int64_t kept_rows = sizes.training ? sizes.rows : utterances_;
+    gates = take_floats(kept_rows, 4 * cells);
+    previous_cell = take_floats(kept_rows, cells);
+    hidden = Take(type, kept_rows, cells);
+    previous_output = Take(type, kept_rows, options.output_dim);
+    output_gradient = Take(type, kept_rows, options.output_dim);
     step_sums = take_floats(utterances_, 4 * cells);
     step_cell = take_floats(utterances_, cells);
     step_gates = Take(type, utterances_, 4 * cells);
@@ -42,12 +46,13 @@ class Memory {
   }
 
   int64_t Floats() const { return floats_; }
-  /// Each utterance's row at a step, or -1. After the last step come one with no rows, and then each one's last row.
+  /// Each utterance's row at a step, or -1.
   int32_t* RowsAt(int64_t step) const { return table_ + step * utterances_; }
 
   // With a row for each of the batch's.
-  MatrixView<float> gates;
   MatrixView<float> cell;
+  // The same, for the backward pass. Outside training, each step writes over the one before.
+  MatrixView<float> gates;
   MatrixView<float> previous_cell;
   TensorView hidden;
   TensorView previous_output;
@@ -83,9 +88,10 @@ struct TableProgram {
   SENONE_HOST_DEVICE void operator()(const Team& team, int64_t step) const {
     team.ForEach(utterances, [&](int utterance) {
       const RowSpan span = spans[utterance];
-      const auto done = static_cast<int32_t>(step > longest ? span.size() - 1 : step);
+      const auto done = static_cast<int32_t>(step == longest + kLastRows ? span.size() - 1 : step);
       const int32_t row = reversed ? span.end - 1 - done : span.begin + done;
-      table[step * utterances + utterance] = done >= 0 && done < span.size() ? row : -1;
+      const int32_t real_row = done >= 0 && done < span.size() ? row : -1;
+      table[step * utterances + utterance] = step == longest + kOwnNumbers ? utterance : real_row;
     });
   }
 };
@@ -152,7 +158,7 @@ auto Peephole(const Pass& pass, LstmParameter which) { return PerColumn(pass.par
 
 /// `like` has the rows and the type of the output.
 Memory MemoryOf(const Pass& pass, const LstmOptions& options, ConstTensorView like) {
-  return {options, {like.rows(), pass.frames.utterances, pass.frames.longest}, like.type(), pass.saved};
+  return {options, {like.rows(), pass.frames.utterances, pass.frames.longest, pass.training}, like.type(), pass.saved};
 }
 
 /// What a stream carries: its cells, then its output.
@@ -173,6 +179,7 @@ void StartState(const Pass& pass, const LstmOptions& options, const Memory& memo
     Copy(carried.cell, memory.step_cell);
     Map("Lstm.state", Over(memory.step_output), AssignOp{}, Out(memory.step_output), In(carried.output));
   }
+  if (!pass.training) return;
   const IndexedRow first{memory.RowsAt(0)};
   Map("Lstm.state", Over(memory.step_output).Masked(first.indices), AssignOp{}, By(first, Out(memory.previous_output)),
       In(memory.step_output));
@@ -180,7 +187,7 @@ void StartState(const Pass& pass, const LstmOptions& options, const Memory& memo
 
 void KeepState(const Pass& pass, const LstmOptions& options, const Memory& memory) {
   const Carried carried(pass, options);
-  const IndexedRow last{memory.RowsAt(pass.frames.longest + 1)};
+  const IndexedRow last{memory.RowsAt(pass.frames.longest + kLastRows)};
   const auto keep = [&](ConstTensorView from, MatrixView<float> to) {
     Map("Lstm.state", Over(to).Masked(last.indices), AssignOp{}, Out(to), By(last, In(from)));
   };
@@ -208,25 +215,29 @@ void Lstm::Forward(const Pass& pass) const {
   const Memory m = MemoryOf(pass, options_, pass.output);
   const Frames& frames = pass.frames;
   RunTeams(
-      *pass.output.device(), {"Lstm.table"}, {frames.longest + 2, frames.utterances, frames.utterances},
+      *pass.output.device(), {"Lstm.table"}, {frames.longest + kExtraSteps, frames.utterances, frames.utterances},
       TableProgram{frames.spans, static_cast<int>(frames.utterances), frames.longest, options_.reversed, m.RowsAt(0)});
   StartState(pass, options_, m);
+  const auto kept_at = [&](int64_t step) {
+    return IndexedRow{m.RowsAt(pass.training ? step : frames.longest + kOwnNumbers)};
+  };
   const TensorView step_hidden = Gate(m.step_gates, 0);
   for (int64_t step = 0; step < frames.longest; ++step) {
     const IndexedRow at{m.RowsAt(step)};
-    const auto gate = [&](int i) { return By(at, Out(Gate(m.gates, i))); };
+    const IndexedRow kept = kept_at(step);
+    const auto gate = [&](int i) { return By(kept, Out(Gate(m.gates, i))); };
     const auto frame = [&](int i) { return By(at, In(Gate(pass.inputs[0], i))); };
     const auto past = [&](int i) { return In(Gate(m.step_sums, i)); };
     AddMatMat(1, m.step_output, kNoTrans, pass.parameters[kRecurrent].rounded, kTrans, 0, m.step_sums,
               "AddMatMat.step");
     Map("Lstm", Over(m.step_cell).Masked(at.indices), CellOp{BoundOf(options_.cell_clip)}, InOut(m.step_cell),
-        Out(step_hidden), By(at, Out(m.hidden)), By(at, Out(m.previous_cell)), By(at, Out(m.cell)), gate(0), gate(1),
-        gate(2), gate(3), frame(0), frame(1), frame(2), frame(3), past(0), past(1), past(2), past(3),
+        Out(step_hidden), By(kept, Out(m.hidden)), By(kept, Out(m.previous_cell)), By(at, Out(m.cell)), gate(0),
+        gate(1), gate(2), gate(3), frame(0), frame(1), frame(2), frame(3), past(0), past(1), past(2), past(3),
         Peephole(pass, kInputPeephole), Peephole(pass, kForgetPeephole), Peephole(pass, kOutputPeephole));
     AddMatMat(1, step_hidden, kNoTrans, pass.parameters[kProjection].rounded, kTrans, 0, m.step_output,
               "AddMatMat.step");
     Map("Lstm.output", Over(m.step_output).Masked(at.indices), ScatterOutputOp{}, By(at, Out(pass.output)),
-        By(IndexedRow{m.RowsAt(step + 1)}, Out(m.previous_output)), In(m.step_output));
+        By(kept_at(step + 1), Out(m.previous_output)), In(m.step_output));
   }
   if (pass.carried.data() != nullptr) KeepState(pass, options_, m);
 }

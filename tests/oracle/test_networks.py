@@ -32,6 +32,7 @@ ECAPA: list[Layer] = [
     {"type": "attentive-pooling", "bottleneck": 6},
     {"type": "cosine"},
 ]
+BLSTM: list[Layer] = [{"type": "lstm", "cells": 5, "dim": 4, "bidirectional": True}, {"type": "affine"}]
 # In two dimensions, some angles pass 180 degrees with the margin.
 COSINES: list[Layer] = [{"type": "affine", "dim": 2}, {"type": "cosine"}]
 CONTEXTS: list[Layer] = [
@@ -124,6 +125,7 @@ def assert_same_pass(problem: Problem, gradient_share: float = 1e-4) -> None:
         (EMBEDDER, "softmax"),
         (CONTEXTS, "ctc"),
         (CONTEXTS, "softmax"),
+        (BLSTM, "ctc"),
         (ECAPA, "aam"),
         (COSINES, "aam"),
     ],

@@ -46,6 +46,7 @@ class TorchNetwork:
             "squeeze-excitation": self._squeeze_excitation,
             "attentive-pooling": self._attentive_pooling,
             "cosine": self._cosine,
+            "lstm": self._lstm,
         }
         if layer["type"] in blocks:
             return blocks[layer["type"]](name, layer, batch)
@@ -92,6 +93,28 @@ class TorchNetwork:
     def _cosine(self, name: str, _: Layer, batch: Batch) -> Batch:
         weight = self._weight(f"{name}.weight", (self.classes, batch[0].shape[1]))
         return [F.linear(F.normalize(x), F.normalize(weight)) for x in batch]
+
+    def _lstm(self, name: str, layer: Layer, batch: Batch) -> Batch:
+        forward = self._recurrence(f"{name}.forward", layer, batch)
+        backward = self._recurrence(f"{name}.backward", layer, [x.flip(0) for x in batch])
+        return [torch.cat([a, b.flip(0)], dim=1) for a, b in zip(forward, backward, strict=True)]
+
+    def _recurrence(self, name: str, layer: Layer, batch: Batch) -> Batch:
+        cells, dim = layer["cells"], layer["dim"]
+        recurrent = self._weight(f"{name}.recurrent", (4 * cells, dim))
+        projection = self._weight(f"{name}.projection", (dim, cells))
+        peep_i, peep_f, peep_o = (
+            self._weight(f"{name}.{gate}_peephole", (cells,)) for gate in ("input", "forget", "output")
+        )
+        results = []
+        for frames in self._tdnn(name, {"dim": 4 * cells}, batch):
+            cell, outputs = frames.new_zeros(cells), [frames.new_zeros(dim)]
+            for frame in frames:
+                g, i, f, o = (frame + recurrent @ outputs[-1]).chunk(4)
+                cell = g.tanh() * (i + peep_i * cell).sigmoid() + cell * (f + peep_f * cell).sigmoid()
+                outputs.append(projection @ (cell.tanh() * (o + peep_o * cell).sigmoid()))
+            results.append(torch.stack(outputs[1:]))
+        return results
 
     def _tdnn(self, name: str, layer: Layer, batch: Batch) -> Batch:
         dim, width, dilation = layer.get("dim", self.classes), layer.get("width", 1), layer.get("dilation", 1)
