@@ -12,7 +12,6 @@
 
 #include "cudamatrix/error.h"
 #include "src/audio/truncation.h"
-#include "src/io/read-bytes.h"
 
 namespace senone {
 namespace {
@@ -116,7 +115,7 @@ std::string AudioSource::Name() const { return kind == Kind::kFile ? location : 
 
 AudioStream::AudioStream(const AudioSource& source) : name_(source.Name()) {
   SeekableBytes bytes = source.kind == AudioSource::Kind::kFile ? SeekableBytes::OfFile(source.location)
-                                                                : SeekableBytes(ReadCommandOutput(source.location));
+                                                                : SeekableBytes::OfCommand(source.location);
   decoder_ = NamingErrors(name_, [&] { return std::make_unique<Decoder>(std::move(bytes)); });
 }
 

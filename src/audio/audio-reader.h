@@ -24,7 +24,7 @@ struct AudioSource {
 /// source, if it cannot be read, is truncated or holds a non-finite sample. Audio with no samples is not an error.
 Audio ReadAudio(const AudioSource& source);
 
-/// The same a part at a time. A file is read as it is decoded, but a command's output is held whole.
+/// The same a part at a time.
 class AudioStream {
  public:
   explicit AudioStream(const AudioSource& source);

@@ -12,10 +12,14 @@
 #include "src/io/read-bytes.h"
 
 namespace senone {
+namespace {
+
+/// Decoders make many small reads, so one large one is faster for a clip.
+constexpr size_t kLargeFile = 4 << 20;
+
+}  // namespace
 
 SeekableBytes SeekableBytes::OfFile(const std::filesystem::path& path) {
-  // Decoders make many small reads, so one large one is faster for a clip.
-  constexpr uintmax_t kLargeFile = 4 << 20;
   std::error_code has_no_size;
   const uintmax_t size = file_size(path, has_no_size);
   if (has_no_size || size < kLargeFile) return SeekableBytes(ReadFile(path));
@@ -23,6 +27,26 @@ SeekableBytes SeekableBytes::OfFile(const std::filesystem::path& path) {
   bytes.size_ = static_cast<int64_t>(size);
   bytes.file_.reset(std::fopen(path.c_str(), "re"));
   if (!bytes.file_) throw Error(fmt::format("{}: cannot open: {}", path.string(), std::strerror(errno)));
+  return bytes;
+}
+
+SeekableBytes SeekableBytes::OfCommand(const std::string& command) {
+  SeekableBytes bytes("");
+  const auto spill = [&] {
+    if (!bytes.file_) bytes.file_.reset(std::tmpfile());
+    const std::string_view part = bytes.contents_;
+    if (!bytes.file_ || std::fwrite(part.data(), 1, part.size(), bytes.file_.get()) != part.size() ||
+        std::fflush(bytes.file_.get()) != 0) {
+      throw Error(fmt::format("command '{}': cannot keep its output in /tmp: {}", command, std::strerror(errno)));
+    }
+    bytes.contents_.clear();
+  };
+  ReadCommandOutput(command, [&](std::string_view block) {
+    bytes.contents_ += block;
+    bytes.size_ += std::ssize(block);
+    if (bytes.file_ || bytes.contents_.size() >= kLargeFile) spill();
+  });
+  bytes.contents_.shrink_to_fit();
   return bytes;
 }
 

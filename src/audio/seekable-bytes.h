@@ -10,11 +10,12 @@
 
 namespace senone {
 
-/// A file's bytes at any offset. A large regular file stays on its disk.
+/// A file's bytes at any offset. A large regular file stays on its disk, and a command's large output goes to one.
 class SeekableBytes {
  public:
   explicit SeekableBytes(std::string contents) : contents_(std::move(contents)), size_(std::ssize(contents_)) {}
   static SeekableBytes OfFile(const std::filesystem::path& path);
+  static SeekableBytes OfCommand(const std::string& command);
 
   int64_t size() const { return size_; }
   /// Gives the number of bytes read, which falls short at the end, or if the disk fails.

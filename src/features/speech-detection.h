@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -17,5 +19,19 @@ struct SpeechDetectionOptions {
 
 /// For each frame, whether it is speech, as Kaldi's compute-vad decides.
 std::vector<bool> DetectSpeech(std::span<const float> log_energies, const SpeechDetectionOptions& options = {});
+
+/// What is kept of the log energies of a piece of an utterance, of at most 65,535 frames.
+struct EnergySummary {
+  explicit EnergySummary(std::span<const float> log_energies = {});
+
+  double sum = 0;
+  /// In steps of a half, from zero.
+  std::array<uint16_t, 56> histogram{};
+};
+
+/// How many frames of each piece are loud by the threshold of the whole utterance. By a threshold of its own, a piece
+/// that holds only faint noise may well be speech. A lone piece, or those with no energies, get no limit.
+std::vector<int64_t> LimitSpeechFrames(std::span<const EnergySummary> pieces,
+                                       const SpeechDetectionOptions& options = {});
 
 }  // namespace senone

@@ -63,18 +63,19 @@ void ReadInWaves(std::span<RecordingReader> readers, const AudioCallback& on_aud
 void VisitInGroups(const Corpus& corpus, std::span<const size_t> utterances, const FrontEnd& front_end,
                    const PieceOptions& options, const GroupCallback& on_group) {
   PieceGroup group(on_group);
-  const auto add = [&](size_t utterance, FeatureMatrix features, const std::vector<bool>& speech) {
+  const auto add = [&](size_t utterance, FeatureMatrix features, const std::vector<bool>& speech,
+                       const EnergySummary& energies) {
     if (features.rows < options.fewest_frames) {
       return options.on_failure(utterance, fmt::format("it is too short: it has {} frames, and the network needs {}",
                                                        features.rows, options.fewest_frames));
     }
     features = front_end.Prepare(std::move(features), speech);
     front_end.Normalize(features.values);
-    group.Add({utterance, std::move(features), std::ranges::count(speech, true)});
+    group.Add({utterance, std::move(features), std::ranges::count(speech, true), energies});
   };
   if (corpus.stored) {
     const auto on_features = [&](size_t utterance, FeatureMatrix features, const std::vector<bool>& speech) {
-      add(utterance, std::move(features), speech);
+      add(utterance, std::move(features), speech, EnergySummary());
       group.HandOverIfAtLeast(kGroupFrames);
     };
     ForEachStoredUtterance(corpus, utterances, StoredOptionsFor(front_end, options.piece_seconds), on_features,
@@ -82,7 +83,9 @@ void VisitInGroups(const Corpus& corpus, std::span<const size_t> utterances, con
   } else {
     const auto on_audio = [&](size_t utterance, const Audio& audio) {
       const std::vector<float> samples = front_end.Resampled(audio);
-      add(utterance, front_end.fbank.Compute(samples), front_end.FindSpeech(samples));
+      EnergySummary energies;
+      const std::vector<bool> speech = front_end.FindSpeech(samples, &energies);
+      add(utterance, front_end.fbank.Compute(samples), speech, energies);
     };
     std::vector<RecordingReader> readers = RecordingReaders(corpus, utterances, options.piece_seconds);
     ReadInWaves(readers, on_audio, options.on_failure, group);

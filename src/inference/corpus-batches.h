@@ -19,6 +19,7 @@ struct Piece {
   size_t utterance;
   FeatureMatrix features;
   int64_t speech_frames = 0;
+  EnergySummary energies;
 };
 
 /// How a corpus becomes pieces.

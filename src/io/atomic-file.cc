@@ -53,6 +53,9 @@ void WriteFileAtomically(const std::filesystem::path& path, const std::function<
   try {
     std::ofstream stream(temporary, std::ios::binary);
     check(stream.is_open());
+    // Before anything is written. A file system without permissions may refuse.
+    std::error_code ignored;
+    if (exists(target)) std::filesystem::permissions(temporary, status(target).permissions(), ignored);
     write(stream);
     stream.close();
     check(stream.good());

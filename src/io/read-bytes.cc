@@ -17,14 +17,18 @@ namespace {
 
 using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
-std::string ReadToEnd(std::FILE* stream, std::string_view name) {
-  std::string bytes;
+void ReadBlocks(std::FILE* stream, std::string_view name, const std::function<void(std::string_view)>& take) {
   std::array<char, 65536> block;
   while (std::feof(stream) == 0) {
     const size_t count = std::fread(block.data(), 1, block.size(), stream);
     if (std::ferror(stream) != 0) throw Error(fmt::format("{}: cannot read: {}", name, std::strerror(errno)));
-    bytes.append(block.data(), count);
+    take({block.data(), count});
   }
+}
+
+std::string ReadToEnd(std::FILE* stream, std::string_view name) {
+  std::string bytes;
+  ReadBlocks(stream, name, [&](std::string_view block) { bytes += block; });
   return bytes;
 }
 
@@ -40,10 +44,15 @@ std::string ReadFile(const std::filesystem::path& path) {
 std::string ReadStandardInput() { return ReadToEnd(stdin, "standard input"); }
 
 std::string ReadCommandOutput(const std::string& command) {
-  ShellPipe pipe(command, ShellPipe::Direction::kFromCommand);
-  std::string bytes = ReadToEnd(pipe.File(), pipe.Name());
-  pipe.Finish();
+  std::string bytes;
+  ReadCommandOutput(command, [&](std::string_view block) { bytes += block; });
   return bytes;
+}
+
+void ReadCommandOutput(const std::string& command, const std::function<void(std::string_view)>& take) {
+  ShellPipe pipe(command, ShellPipe::Direction::kFromCommand);
+  ReadBlocks(pipe.File(), pipe.Name(), take);
+  pipe.Finish();
 }
 
 }  // namespace senone

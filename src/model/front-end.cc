@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "src/audio/resample.h"
-#include "src/features/speech-detection.h"
 
 namespace senone {
 
@@ -11,9 +10,11 @@ std::vector<float> FrontEnd::Resampled(const Audio& audio, double speed) const {
   return Resample(audio.samples, audio.sample_rate * speed, fbank.Options().sample_rate);
 }
 
-std::vector<bool> FrontEnd::FindSpeech(std::span<const float> samples) const {
-  if (speech_only) return DetectSpeech(fbank.LogEnergies(samples));
-  return std::vector(fbank.NumFrames(std::ssize(samples)), true);
+std::vector<bool> FrontEnd::FindSpeech(std::span<const float> samples, EnergySummary* energies) const {
+  if (!speech_only) return std::vector(fbank.NumFrames(std::ssize(samples)), true);
+  const std::vector<float> log_energies = fbank.LogEnergies(samples);
+  if (energies != nullptr) *energies = EnergySummary(log_energies);
+  return DetectSpeech(log_energies);
 }
 
 FeatureMatrix FrontEnd::Prepare(FeatureMatrix features, const std::vector<bool>& speech) const {

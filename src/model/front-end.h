@@ -7,6 +7,7 @@
 
 #include "src/audio/audio.h"
 #include "src/features/fbank.h"
+#include "src/features/speech-detection.h"
 
 namespace senone {
 
@@ -30,8 +31,8 @@ struct FrontEnd {
   double SecondsIn(int64_t frames) const { return 1e-3 * static_cast<double>(frames) * fbank.Options().frame_shift_ms; }
   /// Audio at the filterbank's rate, played `speed` times faster.
   std::vector<float> Resampled(const Audio& audio, double speed = 1) const;
-  /// For each frame, whether it is speech. Without `speech_only`, all are.
-  std::vector<bool> FindSpeech(std::span<const float> samples) const;
+  /// For each frame, whether it is speech. Without `speech_only`, all are, and `energies` stays as it is.
+  std::vector<bool> FindSpeech(std::span<const float> samples, EnergySummary* energies = nullptr) const;
   /// Subtracts the sliding mean, and keeps the frames that are `speech`, or all if none is.
   FeatureMatrix Prepare(FeatureMatrix features, const std::vector<bool>& speech = {}) const;
   FeatureMatrix Compute(std::span<const float> samples, const std::vector<bool>& speech) const {

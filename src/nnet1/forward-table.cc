@@ -12,6 +12,7 @@
 #include "nnet/engine.h"
 #include "nnet/output-timing.h"
 #include "src/io/channel.h"
+#include "src/io/kaldi-log.h"
 #include "src/nnet1/feature-checks.h"
 #include "src/nnet1/layer-types.h"
 #include "src/tables/table-reader.h"
@@ -113,10 +114,22 @@ class BatchRunner {
         dim_(job.stages.back().network.output().dim),
         rows_(RowsPerBatch(job)),
         scores_(job.scores, dim_, device_) {
-    for (const ForwardStage& stage : job.stages) stages_.emplace_back(stage);
+    for (const ForwardStage& stage : job.stages) {
+      stages_.emplace_back(stage);
+      recurrent_ |= stage.network.IsRecurrent();
+    }
   }
 
   int64_t rows() const { return rows_; }
+
+  /// A recurrence takes every utterance of a batch through as many steps as the longest has.
+  bool IsWorthJoining(int64_t utterances, int64_t longest, int64_t frames) const {
+    if (!recurrent_) return true;
+    // A step costs at least as much as this many rows would.
+    const int64_t overhead = device_.properties().is_gpu ? 256 : 8;
+    const auto cost = [&](int64_t count, int64_t steps) { return (overhead + count) * steps; };
+    return cost(utterances + 1, std::max(longest, frames)) <= cost(utterances, longest) + 2 * cost(1, frames);
+  }
 
   Results Run(std::span<const Utterance> utterances) {
     std::vector<const HostMatrix<float>*> inputs;
@@ -196,6 +209,7 @@ class BatchRunner {
   int64_t rows_;
   FinalScores scores_;
   std::deque<Stage> stages_;
+  bool recurrent_ = false;
   int64_t room_ = 0;
   CuVector<float> on_gpu_;
 };
@@ -206,7 +220,12 @@ bool RunBatches(BatchRunner& runner, Channel<Utterance>& utterances, Channel<Res
     const auto deadline = Channel<Utterance>::Clock::now() + kLongestWait;
     std::vector<Utterance> batch;
     int64_t rows = 0;
-    while (next && (batch.empty() || rows + next->features.rows < runner.rows())) {
+    int64_t longest = 0;
+    const auto fits = [&](int64_t frames) {
+      return rows + frames < runner.rows() && runner.IsWorthJoining(std::ssize(batch), longest, frames);
+    };
+    while (next && (batch.empty() || fits(next->features.rows))) {
+      longest = std::max(longest, next->features.rows);
       rows += next->features.rows + 1;
       totals.frames += next->features.rows;
       batch.push_back(*std::move(next));
@@ -256,13 +275,15 @@ ForwardTotals ForwardTable(const ForwardJob& job, const ForwardSource& source, s
   });
   const Channel<Results>::Closer stop_writing(results);
 
-  if (RunBatches(runner, utterances, results, totals)) {
-    reading.get();
-    if (totals.utterances == 0) throw Error(fmt::format("{}: the table has no features", source.name));
-    complete = true;
-  }
-  results.Close();
-  writing.get();
+  LogErrorsAtOnce([&] {
+    if (RunBatches(runner, utterances, results, totals)) {
+      reading.get();
+      if (totals.utterances == 0) throw Error(fmt::format("{}: the table has no features", source.name));
+      complete = true;
+    }
+    results.Close();
+    writing.get();
+  });
   return totals;
 }
 

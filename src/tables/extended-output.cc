@@ -70,7 +70,11 @@ void WriteToCommand(const std::string& command, const Writer& write) {
 void WriteExtended(std::string_view name, const Writer& write, Durability durability) {
   const ExtendedName output = ExtendedName::ForWriting(name);
   if (output.kind == ExtendedName::Kind::kCommand) return WriteToCommand(output.target, write);
-  // Replacing the file behind this name would lose whatever else the shell sends there.
+  // Replacing the file behind a descriptor's name would lose whatever else the shell sends there.
+  if (output.target == "/dev/stderr" || output.target.starts_with("/dev/fd/")) {
+    std::ofstream stream(output.target, std::ios::binary | std::ios::app);
+    return WriteAndFlush(output.target, stream, write);
+  }
   if (output.kind == ExtendedName::Kind::kFile && output.target != "/dev/stdout")
     return WriteToFile(output.target, write, durability);
   __gnu_cxx::stdio_sync_filebuf<char> buffer(stdout);

@@ -54,6 +54,12 @@ void WriteFilesOfScript(const Specifier& specifier, const Fill& fill) {
   fill(writer);
 }
 
+bool IsSameFile(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code unresolved;
+  const std::filesystem::path resolved = weakly_canonical(absolute(a), unresolved);
+  return a == b || (!unresolved && resolved == weakly_canonical(absolute(b), unresolved));
+}
+
 }  // namespace
 
 void TableWriter::AddEntry(std::string_view key, const ObjectWriter& write_object) {
@@ -75,7 +81,7 @@ void WriteTable(std::string_view wspecifier, const Fill& fill) {
   if (!specifier.script) return WriteArchive(specifier, nullptr, fill);
   if (!specifier.archive) return WriteFilesOfScript(specifier, fill);
   if (ExtendedName::ForWriting(*specifier.archive).kind != ExtendedName::Kind::kFile ||
-      specifier.archive == specifier.script) {
+      IsSameFile(*specifier.archive, *specifier.script)) {
     throw Error(fmt::format("'{}': the archive must be a file of its own, for the script to point into", wspecifier));
   }
   WriteTableFile(*specifier.script, [&](std::ostream& script) { WriteArchive(specifier, &script, fill); });

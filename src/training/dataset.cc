@@ -16,13 +16,13 @@ namespace {
 
 /// None if the audio has no speech as recorded.
 std::vector<Example::Version> StoreVersions(const Audio& audio, const Extraction& extraction, const FrontEnd& front_end,
-                                            std::mt19937_64& random, FeatureStore& store) {
+                                            std::mt19937_64& random, FeatureStore& store, EnergySummary& energies) {
   std::vector<Example::Version> versions;
   const int copies = extraction.corrupter == nullptr ? 0 : extraction.corrupter->Copies();
   for (int32_t speed = 0; speed < std::ssize(extraction.speeds); ++speed) {
     const std::vector<float> samples = front_end.Resampled(audio, extraction.speeds[speed]);
     // The noisy copies take the clean one's decisions.
-    const std::vector<bool> speech = front_end.FindSpeech(samples);
+    const std::vector<bool> speech = front_end.FindSpeech(samples, speed == 0 ? &energies : nullptr);
     if (std::ranges::count(speech, true) == 0) {
       if (versions.empty()) break;
       continue;
@@ -32,6 +32,15 @@ std::vector<Example::Version> StoreVersions(const Audio& audio, const Extraction
       versions.push_back({store.Add(front_end.Compute(extraction.corrupter->Corrupt(samples, random), speech)), speed});
   }
   return versions;
+}
+
+/// Leaves out the pieces that are speech only by a threshold of their own.
+void DropFaintPieces(std::span<const EnergySummary> energies, std::vector<Example>& pieces) {
+  const std::vector<int64_t> limits = LimitSpeechFrames(energies);
+  for (size_t i = 0; i < limits.size(); ++i) {
+    if (!pieces[i].versions.empty() && limits[i] < pieces[i].AsRecorded().frames / 10) pieces[i].versions.clear();
+  }
+  std::erase_if(pieces, [](const Example& piece) { return piece.versions.empty(); });
 }
 
 }  // namespace
@@ -54,11 +63,13 @@ Dataset::Dataset(std::filesystem::path data_dir, const TrainingRequest& request,
 void Dataset::Extract(const Extraction& extraction, const FrontEnd& front_end, FeatureStore& store) {
   struct Outcome {
     std::vector<Example> pieces;
+    /// Of each, if they come from audio.
+    std::vector<EnergySummary> energies;
     bool skipped = false;
   };
   std::vector<Outcome> outcomes(corpus.utterances.size());
   const auto skip = [&](size_t index, const std::string& reason) {
-    outcomes[index] = {.pieces = {}, .skipped = true};
+    outcomes[index] = {.pieces = {}, .energies = {}, .skipped = true};
     skips.Skip(corpus.utterances[index].key, reason);
   };
   std::vector<size_t> usable;
@@ -78,9 +89,9 @@ void Dataset::Extract(const Extraction& extraction, const FrontEnd& front_end, F
     std::vector<Example>& pieces = outcomes[index].pieces;
     std::seed_seq seeds{size_t{extraction.seed}, index, pieces.size()};
     std::mt19937_64 random(seeds);
-    Example example{&corpus.utterances[index], audio.Seconds(), audio.sample_rate,
-                    StoreVersions(audio, extraction, front_end, random, store)};
-    if (!example.versions.empty()) pieces.push_back(std::move(example));
+    pieces.push_back(
+        {&corpus.utterances[index], audio.Seconds(), audio.sample_rate,
+         StoreVersions(audio, extraction, front_end, random, store, outcomes[index].energies.emplace_back())});
   };
   const auto on_features = [&](size_t index, FeatureMatrix features, const std::vector<bool>& speech) {
     const double seconds = front_end.SecondsIn(features.rows);
@@ -95,6 +106,7 @@ void Dataset::Extract(const Extraction& extraction, const FrontEnd& front_end, F
   }
 
   for (size_t i = 0; i < outcomes.size(); ++i) {
+    DropFaintPieces(outcomes[i].energies, outcomes[i].pieces);
     if (outcomes[i].pieces.empty() && !outcomes[i].skipped)
       skip(i, front_end.speech_only ? "no speech was found in it" : "it is too short for a frame");
     std::ranges::move(outcomes[i].pieces, std::back_inserter(examples));

@@ -69,6 +69,12 @@ TrainingSettings::TrainingSettings(const TrainingRequest& request, double hours,
   masks.max_frequency_width =
       request.frequency_mask_bins.value_or(static_cast<int>(masks.max_frequency_width * dim / FbankOptions{}.num_bins));
   const bool speaker = request.task == Task::kSpeaker;
+  if (speaker && !request.batch_seconds) batch_seconds = std::max(batch_seconds, 16 * chunk_seconds);
+  // Batch norm would take from a lone chunk all that tells it from others.
+  if (speaker && batch_seconds < 4 * chunk_seconds) {
+    throw Error(fmt::format("--batch-seconds is {:g}, but a batch needs at least 4 chunks of {:g} s", batch_seconds,
+                            chunk_seconds));
+  }
   const bool adam = optimizer == OptimizerOptions::Kind::kAdamW;
   learning_rate = request.learning_rate.value_or(!adam ? 2e-2F : speaker ? Falling(6e-3, 2e-3, hours) : 3e-3F);
   weight_decay = request.weight_decay.value_or(!adam ? 5e-3F : speaker ? Falling(1, 0.05, hours) : 0.05F);

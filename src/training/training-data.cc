@@ -15,11 +15,11 @@ namespace {
 std::optional<NetworkFile> ReadGivenNetwork(const TrainingRequest& request, const FrontEnd& front_end) {
   if (!request.model) return std::nullopt;
   NetworkFile file = FindNetworkFile(*request.model);
-  if (request.task == Task::kSpeaker) {
-    BuildModelNetwork(file, front_end, std::nullopt);
-  } else {
-    file.Build(front_end.Dim(), 2);  // The number of classes is not known yet.
-  }
+  const bool pools = file.Build(front_end.Dim(), 2).Pools();  // The number of classes is not known yet.
+  if (request.task != Task::kSpeaker) return file;
+  if (!pools)
+    throw Error(fmt::format("{}: a speaker model needs pooling, as in ecapa-small, ecapa and xvector", file.name));
+  BuildModelNetwork(file, front_end, std::nullopt);
   return file;
 }
 

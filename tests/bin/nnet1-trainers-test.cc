@@ -276,6 +276,22 @@ TEST_F(Nnet1Trainer, NamesWhatItSkips) {
                                                 HasSubstr("Done 1 files, 1 with no tgt_mats, 1 with other errors"))));
 }
 
+TEST_F(Nnet1Trainer, ReportsAnErrorWithoutWaitingForItsPipe) {
+  dir_.Write("cut", "u0 [ 1 1 ] [ 2");
+  // The pipe stays open until the error is out, or gives up and says so.
+  dir_.Write("source", "cat feats; for i in $(seq 100); do grep -q ERROR err && exit; sleep 0.1; done; touch waited");
+  EXPECT_THAT(Senone("nnet-train-perutt --use-gpu=no 'ark:sh source|' ark:cut in model"),
+              FieldsAre(255, "", HasSubstr("u0")));
+  EXPECT_FALSE(Exists("waited"));
+}
+
+TEST_F(Nnet1Trainer, WritesNoTableOverAnotherFileInUse) {
+  EXPECT_THAT(Senone("copy-feats ark:feats ark,scp:a.ark,./a.ark"), FieldsAre(255, "", HasSubstr("a file of its own")));
+  dir_.Write("log", "earlier\n");
+  ASSERT_EQ(Senone("copy-feats ark:feats ark,t:/dev/stderr 2>>log").status, 0);
+  EXPECT_THAT(Contents("log"), AllOf(testing::StartsWith("earlier"), HasSubstr("u2 "), HasSubstr("Copied 3")));
+}
+
 TEST_F(Nnet1Trainer, FailsWithTheCauseAndKeepsTheEarlierModel) {
   dir_.Write("model", "earlier");
   const auto expect_failure = [&](const Outcome& outcome, const std::string& message) {

@@ -41,6 +41,13 @@ class SpeakerModel : public DeviceTest, public ProgramRunner {
     return samples;
   }
 
+  /// Just loud enough to be taken for speech by itself.
+  std::vector<float> Hiss(int seconds) {
+    std::vector<float> samples(size_t{kVoiceRate} * seconds);
+    for (float& sample : samples) sample = static_cast<float>(random_() % 56) / 32768;
+    return samples;
+  }
+
   void AddUtterance(const std::string& folder, const std::string& key, const std::string& speaker,
                     const std::vector<float>& samples) {
     dir_.Write(fmt::format("{}/{}.wav", folder, key), WavBytes(samples, kVoiceRate));
@@ -144,13 +151,14 @@ TEST_P(SpeakerModel, GivesAnEmbeddingThatIsFiniteAndTheSameInAnyBatch) {
 
 TEST_P(SpeakerModel, AveragesALongRecordingsPiecesInBoundedMemory) {
   TrainBriefly();
-  // Minutes of silence count for nothing, so every piece that counts is this one.
+  // Minutes of faint hiss count for nothing, so every piece that counts is this one.
   const std::string minute = WavBytes(Voice(130, 60), kVoiceRate);
   dir_.Write("minute.wav", minute);
   const size_t header = minute.size() - size_t{120} * kVoiceRate;
   std::ofstream hour(dir_.Path() / "hour.wav");
   hour << std::string(minute, 0, header).replace(4, 4, 4, '\xff').replace(header - 4, 4, 4, '\xff');
-  for (int i = 0; i < 60; ++i) hour << (i % 3 == 0 ? std::string(minute.size() - header, 0) : minute.substr(header));
+  const std::string hiss = WavBytes(Hiss(60), kVoiceRate);
+  for (int i = 0; i < 60; ++i) hour << (i % 3 == 0 ? hiss : minute).substr(header);
   hour.close();
 
   const auto peak_megabytes = [] {
@@ -161,6 +169,8 @@ TEST_P(SpeakerModel, AveragesALongRecordingsPiecesInBoundedMemory) {
   const std::vector<double> expected = Embed("minute.wav")["minute"];
   const int64_t before = peak_megabytes();
   EXPECT_THAT(Embed("hour.wav")["hour"], IsCloseTo(expected));
+  dir_.Write("piped/wav.scp", "hour cat hour.wav |\n");
+  EXPECT_THAT(Embed("piped")["hour"], IsCloseTo(expected));
   // The file alone is 115 MB, and its samples twice that.
   EXPECT_LT(peak_megabytes() - before, 100);
 }
@@ -181,13 +191,15 @@ TEST_P(SpeakerModel, RepeatsForASeedWithNoiseAndReverberation) {
 TEST_P(SpeakerModel, UsesShortAndLongUtterancesAndSkipsSilentOnes) {
   AddSpeakers("train", {100, 200}, 9);
   AddUtterance("train", "short", "100", Voice(100, 0.03));
-  AddUtterance("train", "long", "200", Voice(200, 130));
+  std::vector<float> ends_in_hiss = Voice(200, 120);
+  std::ranges::copy(Hiss(60), std::back_inserter(ends_in_hiss));
+  AddUtterance("train", "long", "200", ends_in_hiss);
   AddUtterance("train", "silent", "200", std::vector<float>(kVoiceRate));
   AddUtterance("train", "nobody", "nobody", Voice(200, 1));
   EXPECT_THAT(Train("--epochs 1 --valid-share 0"),
               FieldsAre(0, "",
                         AllOf(HasSubstr("skipped silent: no speech"), HasSubstr("skipped nobody: 'utt2spk'"),
-                              HasSubstr("skipped 2 of 22"), HasSubstr("20 utterances, 2 speakers"))));
+                              HasSubstr("skipped 2 of 22"), HasSubstr("20 utterances, 2 speakers, 2:25"))));
 }
 
 TEST_P(SpeakerModel, CanBeTuned) {
@@ -207,6 +219,8 @@ TEST_P(SpeakerModel, SaysWhatIsWrong) {
   TrainBriefly();
   dir_.Write("frames.toml", R"(layers = [{type="affine", dim=8}])");
   EXPECT_THAT(OnDevice("train train x --task speaker --model frames.toml"), FieldsAre(1, "", HasSubstr("pooling")));
+  EXPECT_THAT(OnDevice("train train x --task speaker --model tdnnf-small"), FieldsAre(1, "", HasSubstr("pooling")));
+  EXPECT_THAT(Train("--batch-seconds 1"), FieldsAre(1, "", HasSubstr("at least 4 chunks of 0.5 s")));
   EXPECT_THAT(OnDevice("train train x --margin 0.3"), FieldsAre(2, "", HasSubstr("--task speaker")));
   EXPECT_THAT(OnDevice("transcribe exp train"), FieldsAre(1, "", HasSubstr("it is a speaker model")));
   dir_.Write("trials", "100-0 100-1 target\n100-0 999-0 nontarget\n");

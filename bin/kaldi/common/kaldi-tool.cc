@@ -32,6 +32,8 @@ int KaldiTool::Run(std::vector<std::string> arguments) const {
     return status;
   } catch (const UsageShown& shown) {
     return shown.status;
+  } catch (const LoggedError&) {
+    return kExitError;
   } catch (const std::exception& error) {
     KaldiError(error.what());
     return kExitError;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "src/io/kaldi-log.h"
+
 namespace senone {
 namespace {
 
@@ -63,53 +65,59 @@ void TrainOnShuffledFrames(const EpochRequest& request, ShufflerOptions options,
   const char* remark = options.shuffle ? ", RANDOMIZED" : ", NOT-RANDOMIZED";
   options.shuffle &= request.Trains();
   Epoch epoch(request, {}, device, precision);
-  options.seed ^= static_cast<int>(epoch.Seed());
-  FrameShuffler shuffler(epoch.source(), options);
-  std::vector<int32_t> labels;
-  while (const int64_t frames = shuffler.Next()) {
-    labels.assign(1, static_cast<int32_t>(frames));
-    shuffler.AppendLabels(labels);
-    epoch.Load({&frames, 1}, {&labels, 1});
-    shuffler.CopyFeaturesTo(epoch.Features(0));
-    epoch.Step();
-  }
-  epoch.Finish(remark);
+  LogErrorsAtOnce([&] {
+    options.seed ^= static_cast<int>(epoch.Seed());
+    FrameShuffler shuffler(epoch.source(), options);
+    std::vector<int32_t> labels;
+    while (const int64_t frames = shuffler.Next()) {
+      labels.assign(1, static_cast<int32_t>(frames));
+      shuffler.AppendLabels(labels);
+      epoch.Load({&frames, 1}, {&labels, 1});
+      shuffler.CopyFeaturesTo(epoch.Features(0));
+      epoch.Step();
+    }
+    epoch.Finish(remark);
+  });
 }
 
 void TrainOnWholeUtterances(const EpochRequest& request, std::optional<LengthGroupLimits> groups, Device& device,
                             ElementType precision) {
   if (groups) CheckCount("num-streams", groups->utterances, kMostStreams);
   Epoch epoch(request, {.groups = groups}, device, precision);
-  std::vector<Sequence> batch;
-  const auto step = [&] {
-    StepOn(batch, std::ranges::max_element(batch, {}, &Sequence::rows)->rows, epoch);
-    batch.clear();
-  };
-  while (const std::optional<TransformedUtterance> utterance = epoch.source().Next()) {
-    batch.emplace_back(*utterance);
-    if (!groups || utterance->ends_batch) step();
-  }
-  if (!batch.empty()) step();
-  epoch.Finish();
+  LogErrorsAtOnce([&] {
+    std::vector<Sequence> batch;
+    const auto step = [&] {
+      StepOn(batch, std::ranges::max_element(batch, {}, &Sequence::rows)->rows, epoch);
+      batch.clear();
+    };
+    while (const std::optional<TransformedUtterance> utterance = epoch.source().Next()) {
+      batch.emplace_back(*utterance);
+      if (!groups || utterance->ends_batch) step();
+    }
+    if (!batch.empty()) step();
+    epoch.Finish();
+  });
 }
 
 void TrainOnStreams(const EpochRequest& request, const StreamOptions& options, Device& device, ElementType precision) {
   CheckCount("num-streams", options.streams, kMostStreams);
   CheckCount("batch-size", options.frames, (1 << 30) / options.streams);
   Epoch epoch(request, {.streams = options.streams}, device, precision);
-  std::vector<Sequence> streams(options.streams);
-  while (true) {
-    for (int i = 0; i < options.streams; ++i) {
-      if (streams[i].Left() > 0) continue;
-      if (const std::optional<TransformedUtterance> utterance = epoch.source().Next()) {
-        streams[i] = Sequence(*utterance);
-        epoch.ResetStream(i);
+  LogErrorsAtOnce([&] {
+    std::vector<Sequence> streams(options.streams);
+    while (true) {
+      for (int i = 0; i < options.streams; ++i) {
+        if (streams[i].Left() > 0) continue;
+        if (const std::optional<TransformedUtterance> utterance = epoch.source().Next()) {
+          streams[i] = Sequence(*utterance);
+          epoch.ResetStream(i);
+        }
       }
+      if (std::ranges::none_of(streams, &Sequence::Left)) break;
+      StepOn(streams, options.frames, epoch);
     }
-    if (std::ranges::none_of(streams, &Sequence::Left)) break;
-    StepOn(streams, options.frames, epoch);
-  }
-  epoch.Finish();
+    epoch.Finish();
+  });
 }
 
 }  // namespace senone

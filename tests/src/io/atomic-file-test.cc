@@ -79,6 +79,12 @@ TEST_F(AtomicFile, RefusesWhatIsNotARegularFile) {
   EXPECT_TRUE(is_fifo(dir_.Path() / "pipe"));
 }
 
+TEST_F(AtomicFile, KeepsThePermissions) {
+  permissions(path_, std::filesystem::perms{0600});
+  WriteFileAtomically(path_, [](std::ostream& out) { out << "private"; });
+  EXPECT_EQ(status(path_).permissions(), std::filesystem::perms{0600});
+}
+
 TEST_F(AtomicFile, NamesAMissingDirectory) {
   EXPECT_THAT([&] { WriteFileAtomically(dir_.Path() / "absent/model", [](std::ostream&) {}); },
               ThrowsError("absent/model", "No such file"));
