@@ -43,7 +43,7 @@ class StoredFeatures : public DeviceTest, public ProgramRunner {
         text += fmt::format(" S{}", labels.back());
         labels.insert(labels.end(), kSoundFrames, 3);
       }
-      text += "\n";
+      text += '\n';
       speakers += fmt::format("{} {}\n", key, i % 3);
       HostMatrix<float>& features = features_[name][key] = {kFrames, 4, {}};
       for (const int label : labels) {
