@@ -127,11 +127,15 @@ def assert_same_pass(problem: Problem, gradient_share: float = 1e-4) -> None:
         (CONTEXTS, "softmax"),
         (BLSTM, "ctc"),
         (ECAPA, "aam"),
-        (COSINES, "aam"),
     ],
 )
 def test_outputs_loss_and_gradients(layers: list[Layer], loss: str) -> None:
     assert_same_pass(Problem(layers, loss))
+
+
+def test_angular_margin_at_all_angles() -> None:
+    # One angle is under a degree, where a float32 cosine gives its sine to only three or four digits.
+    assert_same_pass(Problem(COSINES, "aam"), gradient_share=2e-3)
 
 
 def test_ctc_on_long_and_empty_transcripts() -> None:
