@@ -4,7 +4,8 @@
 
 source "$(dirname "$0")/../common/recipe.sh"
 
-[[ -n $corpus ]] || usage_error "${0##*/}: VoxCeleb cannot be downloaded from here; give your copy with --corpus DIR"
-get_corpus
+ask_for_corpus() { usage_error "${0##*/}: this recipe downloads nothing; give your copy of VoxCeleb with --corpus DIR"; }
+
+get_corpus ask_for_corpus
 train --task speaker --model ecapa
 verify_and_score
