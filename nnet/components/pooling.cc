@@ -27,7 +27,7 @@ View Deviations(const View& pooled) {
 
 /// One over the number of the utterance's frames.
 struct FrameShare : ComputedOperand {
-  static constexpr bool kVariesByRow = false;
+  [[maybe_unused]] static constexpr bool kVariesByRow = false;  // Only a GPU asks.
   const RowSpan* spans;
   SENONE_HOST_DEVICE Constant<float> Open(Place place) const {
     return Constant(1 / static_cast<float>(spans[place.segment].size()));

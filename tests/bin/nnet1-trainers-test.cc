@@ -32,7 +32,7 @@ class TrainerFiles : protected ProgramRunner {
       for (const char* name : {"hard", "soft", "dense", "tasks"}) tables[name] += fmt::format("u{}", i);
       for (int frame = 0; frame < lengths[i]; ++frame) {
         const int label = static_cast<int>(random_() % 7);
-        tables["feats"] += "\n";
+        tables["feats"] += '\n';
         for (int col = 0; col < 6; ++col) tables["feats"] += fmt::format(" {:.3f}", Uniform() + (col == label ? 1 : 0));
         tables["weights"] += fmt::format(" {:.2f}", 1 + Uniform() / 2);
         tables["hard"] += fmt::format(" [ {} 1 ]", label);
