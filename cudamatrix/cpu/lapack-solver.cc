@@ -66,17 +66,23 @@ class LapackSolver final : public Solver {
 
   void MultiplyByTranspose(const char* name, ConstTensorView x, MatrixTransposeType op, TensorView c) override {
     CheckBlasOperand(name, x);
-    Run(SymmetricProductCost(name, x, c), c, [&]<class T>(T* product, const lapack_int* n, const lapack_int* stride) {
-      Routines<T>::kSyrk(CblasRowMajor, CblasLower, op == kTrans ? CblasTrans : CblasNoTrans, *n,
-                         static_cast<blasint>(op == kTrans ? x.rows() : x.cols()), 1, x.As<T>().data(),
-                         static_cast<blasint>(x.stride()), 0, product, *stride);
-    });
+    Run(
+        SymmetricProductCost(name, x, c), c,
+        [&]<class T>(T* product, const lapack_int* n, const lapack_int* stride) {
+          Routines<T>::kSyrk(CblasRowMajor, CblasLower, op == kTrans ? CblasTrans : CblasNoTrans, *n,
+                             static_cast<blasint>(op == kTrans ? x.rows() : x.cols()), 1, x.As<T>().data(),
+                             static_cast<blasint>(x.stride()), 0, product, *stride);
+        },
+        /*least_shared_side=*/0);
   }
 
   void Cholesky(const char* name, TensorView a, int32_t* status) override {
-    Run(SolverCost(name, a, 1.0 / 3), a, [&]<class T>(T* data, const lapack_int* n, const lapack_int* stride) {
-      Routines<T>::kPotrf("L", n, data, stride, status, 1);
-    });
+    Run(
+        SolverCost(name, a, 1.0 / 3), a,
+        [&]<class T>(T* data, const lapack_int* n, const lapack_int* stride) {
+          Routines<T>::kPotrf("L", n, data, stride, status, 1);
+        },
+        /*least_shared_side=*/128);
   }
 
   void InvertTriangle(const char* name, TensorView u) override {
@@ -105,23 +111,27 @@ class LapackSolver final : public Solver {
     const auto integer_work = AllocateFor(name, rows, device_, integer_count * sizeof(lapack_int));
     Run(SolverCost(name, a, with_vectors ? 14.0 / 3 : 4.0 / 3), a,
         [&]<class T>(T* data, const lapack_int* n, const lapack_int* stride) {
-          // OpenBLAS would share even the shortest of the many vector operations among the threads.
-          const int threads = omp_get_max_threads();
-          if (rows < 512) omp_set_num_threads(1);
           Routines<T>::kSyevd(with_vectors ? "V" : "N", "L", n, data, stride, values.As<T>().data(),
                               reinterpret_cast<T*>(real_work.get()), &real_count,
                               reinterpret_cast<lapack_int*>(integer_work.get()), &integer_count, status, 1, 1);
-          omp_set_num_threads(threads);
         });
   }
 
  private:
-  /// Calls `routine(data, &side, &stride)` on a square matrix.
+  /// Calls `routine(data, &side, &stride)` on a square matrix. A small one gets one thread, because OpenBLAS would
+  /// share even its shortest steps among them.
   template <class Routine>
-  void Run(const OpCost& cost, TensorView a, const Routine& routine) {
+  void Run(const OpCost& cost, TensorView a, const Routine& routine, int64_t least_shared_side = 512) {
     const auto side = static_cast<lapack_int>(a.rows());
     const auto stride = static_cast<lapack_int>(a.stride());
-    device_.Launch(cost, [&] { WithReal(a.type(), [&]<class T>() { routine(a.As<T>().data(), &side, &stride); }); });
+    device_.Launch(cost, [&] {
+      WithReal(a.type(), [&]<class T>() {
+        const int threads = omp_get_max_threads();
+        if (side < least_shared_side) omp_set_num_threads(1);
+        routine(a.As<T>().data(), &side, &stride);
+        omp_set_num_threads(threads);
+      });
+    });
   }
 
   Device& device_;

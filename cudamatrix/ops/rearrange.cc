@@ -25,9 +25,31 @@ ElementType CheckIndexed(const char* name, const RowIndices& indices, ConstTenso
   return detail::CommonReal(name, {listed, indexed});
 }
 
+/// On a CPU, also asks for a later row. Otherwise short rows would wait for the memory one after another.
+template <class T>
+struct PrefetchedRow : IndexedRow {
+  const T* data;
+  int64_t count;
+
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): rules are found by their type.
+  SENONE_HOST_DEVICE int64_t Offset(Place place, int64_t stride) const {
+#ifndef __CUDA_ARCH__
+    constexpr int64_t kAhead = 16;
+    const T* later = data + IndexedRow::Offset({Min(place.row + kAhead, count - 1), 0}, stride);
+    __builtin_prefetch(later);
+    __builtin_prefetch(later + Min<int64_t>(stride - 1, 128 / sizeof(T) - 1));
+#endif
+    return IndexedRow::Offset(place, stride);
+  }
+};
+
 template <class T>
 void Gather(MatrixView<const T> x, const int32_t* rows, MatrixView<T> y) {
-  Map("GatherRows", Over(y).Masked(rows), AssignOp{}, Out(y), By(IndexedRow{rows}, In(x)));
+  const auto run = [&](const auto& rule) {
+    Map("GatherRows", Over(y).Masked(rows), AssignOp{}, Out(y), By(rule, In(x)));
+  };
+  const bool is_gpu = y.device() != nullptr && y.device()->properties().is_gpu;
+  is_gpu ? run(IndexedRow{rows}) : run(PrefetchedRow<T>{{rows}, x.data(), y.rows()});
 }
 
 }  // namespace
