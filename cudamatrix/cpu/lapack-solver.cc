@@ -77,12 +77,9 @@ class LapackSolver final : public Solver {
   }
 
   void Cholesky(const char* name, TensorView a, int32_t* status) override {
-    Run(
-        SolverCost(name, a, 1.0 / 3), a,
-        [&]<class T>(T* data, const lapack_int* n, const lapack_int* stride) {
-          Routines<T>::kPotrf("L", n, data, stride, status, 1);
-        },
-        /*least_shared_side=*/128);
+    Run(SolverCost(name, a, 1.0 / 3), a, [&]<class T>(T* data, const lapack_int* n, const lapack_int* stride) {
+      Routines<T>::kPotrf("L", n, data, stride, status, 1);
+    });
   }
 
   void InvertTriangle(const char* name, TensorView u) override {
