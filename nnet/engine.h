@@ -37,7 +37,6 @@ class Engine {
   VectorView<const LossTotals> totals() const { return totals_; }
   /// The loaded batch's, on the device.
   const int32_t* LabelCount() const { return index_.data() + layout_.label_count(); }
-  int64_t ArenaBytes() const { return arena_.size(); }
 
  private:
   void Load(const Batch& batch, bool with_features);

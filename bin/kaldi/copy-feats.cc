@@ -5,6 +5,7 @@
 #include "bin/command-line.h"
 #include "bin/kaldi/common/kaldi-tool.h"
 #include "cudamatrix/io/kaldi-compressed.h"
+#include "src/io/error-label.h"
 #include "src/io/kaldi-log.h"
 #include "src/tables/extended-output.h"
 #include "src/tables/table-reader.h"
@@ -30,11 +31,7 @@ int CopyTable(const std::string& from, const std::string& to, const std::string&
 
 int CopyFile(const std::string& from, const std::string& to, KaldiForm form, Compression compression) {
   HostMatrix<float> x;
-  try {
-    ObjectReader().ReadAt(from, x);
-  } catch (const Error& error) {
-    throw Error(fmt::format("'{}': {}", from, error.what()));
-  }
+  WithErrorLabel(fmt::format("'{}'", from), [&] { ObjectReader().ReadAt(from, x); });
   WriteExtended(to, [&](std::ostream& out) {
     compression ? Write(out, form, Compressed{x, *compression}) : Write(out, form, x);
   });

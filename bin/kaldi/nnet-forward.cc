@@ -6,6 +6,7 @@
 #include "bin/kaldi/common/kaldi-device-options.h"
 #include "bin/kaldi/common/kaldi-tool.h"
 #include "src/inference/forward-hybrid.h"
+#include "src/io/error-label.h"
 #include "src/io/kaldi-log.h"
 #include "src/nnet1/device-model.h"
 #include "src/nnet1/forward-table.h"

@@ -1,4 +1,5 @@
 #include "bin/kaldi/common/kaldi-tool.h"
+#include "src/io/error-label.h"
 #include "src/io/kaldi-log.h"
 #include "src/nnet1/conversions.h"
 #include "src/nnet1/layer-types.h"

@@ -12,6 +12,7 @@
 
 #include "cudamatrix/error.h"
 #include "src/audio/truncation.h"
+#include "src/io/error-label.h"
 
 namespace senone {
 namespace {
@@ -46,15 +47,6 @@ struct VirtualFile {
     return copied;
   }
 };
-
-template <class Work>
-auto NamingErrors(const std::string& name, const Work& work) {
-  try {
-    return work();
-  } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}", name, error.what()));
-  }
-}
 
 }  // namespace
 
@@ -116,7 +108,7 @@ std::string AudioSource::Name() const { return kind == Kind::kFile ? location : 
 AudioStream::AudioStream(const AudioSource& source) : name_(source.Name()) {
   SeekableBytes bytes = source.kind == AudioSource::Kind::kFile ? SeekableBytes::OfFile(source.location)
                                                                 : SeekableBytes::OfCommand(source.location);
-  decoder_ = NamingErrors(name_, [&] { return std::make_unique<Decoder>(std::move(bytes)); });
+  decoder_ = WithErrorLabel(name_, [&] { return std::make_unique<Decoder>(std::move(bytes)); });
 }
 
 AudioStream::AudioStream(AudioStream&& other) noexcept = default;
@@ -126,7 +118,7 @@ AudioStream::~AudioStream() = default;
 int AudioStream::SampleRate() const { return decoder_->SampleRate(); }
 
 bool AudioStream::Append(int64_t count, std::vector<float>& samples) {
-  return NamingErrors(name_, [&] { return decoder_->Append(count, samples); });
+  return WithErrorLabel(name_, [&] { return decoder_->Append(count, samples); });
 }
 
 Audio ReadAudio(const AudioSource& source) {

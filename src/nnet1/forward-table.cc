@@ -12,9 +12,9 @@
 #include "nnet/engine.h"
 #include "nnet/output-timing.h"
 #include "src/io/channel.h"
+#include "src/io/error-label.h"
 #include "src/io/kaldi-log.h"
 #include "src/nnet1/feature-checks.h"
-#include "src/nnet1/layer-types.h"
 #include "src/tables/table-reader.h"
 #include "src/tables/table-writer.h"
 
@@ -43,16 +43,18 @@ struct Results {
   float* Data() const { return reinterpret_cast<float*>(memory.get()); }
 };
 
+bool IsRecurrent(const ForwardJob& job) {
+  return std::ranges::any_of(job.stages, [](const ForwardStage& stage) { return stage.network.IsRecurrent(); });
+}
+
 int64_t RowsPerBatch(const ForwardJob& job) {
   int64_t widest = 1;
-  bool recurrent = false;
   for (const ForwardStage& stage : job.stages) {
     for (const Value& value : stage.network.values()) widest = std::max(widest, value.dim);
-    recurrent |= stage.network.IsRecurrent();
   }
   if (job.stages.front().parameters.device().properties().is_gpu) return std::clamp((32 << 20) / widest, 2048L, 32768L);
   // A CPU gains by staying near its cache, but a recurrent layer's products have only a row for each utterance.
-  return recurrent ? 6144 : 1536;
+  return IsRecurrent(job) ? 6144 : 1536;
 }
 
 void CheckFeatures(const ForwardJob& job, const HostMatrix<float>& features) {
@@ -113,11 +115,9 @@ class BatchRunner {
       : device_(job.stages.front().parameters.device()),
         dim_(job.stages.back().network.output().dim),
         rows_(RowsPerBatch(job)),
+        recurrent_(IsRecurrent(job)),
         scores_(job.scores, dim_, device_) {
-    for (const ForwardStage& stage : job.stages) {
-      stages_.emplace_back(stage);
-      recurrent_ |= stage.network.IsRecurrent();
-    }
+    for (const ForwardStage& stage : job.stages) stages_.emplace_back(stage);
   }
 
   int64_t rows() const { return rows_; }
@@ -207,9 +207,9 @@ class BatchRunner {
   Device& device_;
   int64_t dim_;
   int64_t rows_;
+  bool recurrent_;
   FinalScores scores_;
   std::deque<Stage> stages_;
-  bool recurrent_ = false;
   int64_t room_ = 0;
   CuVector<float> on_gpu_;
 };

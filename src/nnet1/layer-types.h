@@ -60,15 +60,4 @@ void AppendLayer(Nnet1Layer layer, Nnet1Model& model);
 /// "component 3 <Sigmoid>", for the layer at index 2.
 std::string LayerLabel(size_t index, std::string_view marker);
 
-/// Gives what `work` gives, and puts `label` in front of its error.
-template <class Work>
-auto WithErrorLabel(const std::string& label, const Work& work) {
-  try {
-    return work();
-  } catch (const Error& error) {
-    const bool labelled = std::string_view(error.what()).starts_with(label + ": ");
-    throw Error(labelled ? error.what() : label + ": " + error.what());
-  }
-}
-
 }  // namespace senone

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "src/io/error-label.h"
 #include "src/nnet1/model-file.h"
 #include "src/nnet1/token-reader.h"
 #include "src/tables/extended-input.h"

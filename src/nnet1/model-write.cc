@@ -2,6 +2,7 @@
 
 #include <ostream>
 
+#include "src/io/error-label.h"
 #include "src/nnet1/layer-types.h"
 #include "src/nnet1/model-file.h"
 #include "src/tables/extended-output.h"

@@ -8,6 +8,7 @@
 #include <sstream>
 #include <variant>
 
+#include "src/io/error-label.h"
 #include "src/io/line-reader.h"
 #include "src/nnet1/c-random.h"
 #include "src/nnet1/integer-list.h"

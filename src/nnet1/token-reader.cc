@@ -5,6 +5,7 @@
 #include <cctype>
 #include <utility>
 
+#include "src/io/error-label.h"
 #include "src/io/text.h"
 
 namespace senone {

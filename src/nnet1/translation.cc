@@ -19,6 +19,7 @@
 #include "nnet/components/per-column.h"
 #include "nnet/components/softmax.h"
 #include "nnet/components/time-delay.h"
+#include "src/io/error-label.h"
 #include "src/nnet1/layer-types.h"
 
 namespace senone {

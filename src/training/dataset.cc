@@ -10,6 +10,7 @@
 #include "src/corpus/data-dir.h"
 #include "src/corpus/utterance-audio.h"
 #include "src/inference/model-input.h"
+#include "src/io/error-label.h"
 
 namespace senone {
 namespace {
@@ -115,11 +116,7 @@ void Dataset::Extract(const Extraction& extraction, const FrontEnd& front_end, F
 }
 
 void Dataset::FinishSkips() const {
-  try {
-    skips.Finish(corpus.utterances.size());
-  } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}", folder.string(), error.what()));
-  }
+  WithErrorLabel(folder.string(), [&] { skips.Finish(corpus.utterances.size()); });
 }
 
 }  // namespace senone

@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include "cudamatrix/error.h"
+#include "src/io/error-label.h"
 #include "src/io/kaldi-log.h"
 #include "src/io/line-reader.h"
 #include "src/io/read-bytes.h"
@@ -134,12 +135,10 @@ void KaldiOptions::ReadConfig(const std::string& path) const {
   while (const std::optional<std::string_view> line = lines.Next()) {
     const std::string_view argument = Trim(line->substr(0, line->find('#')));
     if (argument.empty()) continue;
-    try {
+    WithErrorLabel(fmt::format("{}:{}", path, lines.Number()), [&] {
       if (!argument.starts_with("--")) throw Error(fmt::format("expected --name=value but found '{}'", argument));
       Set(argument);
-    } catch (const Error& error) {
-      throw Error(fmt::format("{}:{}: {}", path, lines.Number(), error.what()));
-    }
+    });
   }
 }
 

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cmath>
 
+#include "src/io/error-label.h"
 #include "src/io/kaldi-log.h"
 #include "src/nnet1/conversions.h"
 #include "src/nnet1/layer-types.h"
@@ -96,12 +97,10 @@ class RbmRun {
   }
 
   void ReportProgress() {
-    constexpr int64_t kFramesPerHour = 360000;
     const double loss = CheckedLoss();
     const int64_t recent = frames_ - std::exchange(reported_frames_, frames_);
     progress_.push_back((loss - std::exchange(reported_loss_, loss)) / static_cast<double>(recent));
-    KaldiLog(fmt::format("ProgressLoss[last {}h of {}h]: {:g} (Mse)", recent / kFramesPerHour, frames_ / kFramesPerHour,
-                         progress_.back()));
+    KaldiLog(DescribeProgress(recent, frames_, progress_.back(), "Mse"));
   }
 
   const RbmRequest& request_;

@@ -85,7 +85,6 @@ std::vector<FrameObjective::TaskTotals> Epoch::FiniteTotals() const {
 }
 
 void Epoch::ReportProgress() {
-  constexpr int64_t kFramesPerHour = 360000;
   std::vector<FrameObjective::TaskTotals> recent = FiniteTotals();
   for (size_t i = 0; i < recent.size(); ++i) {
     const FrameObjective::TaskTotals earlier = std::exchange(reported_totals_[i], recent[i]);
@@ -93,9 +92,9 @@ void Epoch::ReportProgress() {
     recent[i].target_entropy -= earlier.target_entropy;
     recent[i].frames -= earlier.frames;
   }
-  KaldiLog(fmt::format("ProgressLoss[last {}h of {}h]: {:g} ({}), fps={:.0f}, elapsed {:.3g}h",
-                       (frames_ - reported_frames_) / kFramesPerHour, frames_ / kFramesPerHour,
-                       progress_.emplace_back(objective_.AverageLoss(recent)), objective_.Name(),
+  progress_.push_back(objective_.AverageLoss(recent));
+  KaldiLog(fmt::format("{}, fps={:.0f}, elapsed {:.3g}h",
+                       DescribeProgress(frames_ - reported_frames_, frames_, progress_.back(), objective_.Name()),
                        static_cast<double>(frames_) / Seconds(), Seconds() / 3600));
   reported_frames_ = frames_;
 }

@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "nnet/losses/frame-objective.h"
+#include "src/io/error-label.h"
 #include "src/io/kaldi-log.h"
 #include "src/nnet1/feature-checks.h"
-#include "src/nnet1/layer-types.h"
 
 namespace senone {
 namespace {

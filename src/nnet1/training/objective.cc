@@ -115,4 +115,10 @@ std::string Nnet1Objective::Report(std::span<const TaskTotals> totals, std::span
                               AverageLoss(totals), weights, values);
 }
 
+std::string DescribeProgress(int64_t recent_frames, int64_t frames, double loss, std::string_view name) {
+  constexpr int64_t kFramesPerHour = 360000;
+  return fmt::format("ProgressLoss[last {}h of {}h]: {:g} ({})", recent_frames / kFramesPerHour,
+                     frames / kFramesPerHour, loss, name);
+}
+
 }  // namespace senone

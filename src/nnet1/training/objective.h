@@ -27,4 +27,7 @@ struct Nnet1Objective {
   std::vector<FrameObjective::Task> tasks;
 };
 
+/// The start of the log's line for the latest stretch of a run. `name` is such as "Xent".
+std::string DescribeProgress(int64_t recent_frames, int64_t frames, double loss, std::string_view name);
+
 }  // namespace senone

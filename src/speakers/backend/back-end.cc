@@ -10,6 +10,7 @@
 
 #include "cudamatrix/error.h"
 #include "cudamatrix/io/kaldi-binary.h"
+#include "src/io/error-label.h"
 #include "src/tables/extended-input.h"
 #include "src/tables/extended-output.h"
 
@@ -91,12 +92,10 @@ void ReadPart(const std::optional<std::string>& file, std::string& names,
               const std::function<void(std::istream&)>& read) {
   if (!file) return;
   ExtendedInput input(ExtendedName::ForReading(*file));
-  try {
+  WithErrorLabel(input.Name(), [&] {
     read(input.Stream());
     input.Finish();
-  } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}", input.Name(), error.what()));
-  }
+  });
   names += (names.empty() ? "" : ", ") + input.Name();
 }
 
