@@ -4,7 +4,6 @@
 
 #include "cudamatrix/error.h"
 #include "cudamatrix/ops/elementwise.h"
-#include "nnet/arena.h"
 #include "nnet/padding.h"
 
 namespace senone {
@@ -70,16 +69,25 @@ TensorView Engine::Matrix(int buffer) const {
           shape.rows(),    shape.cols(), shape.stride()};
 }
 
-bool Engine::Reserve(const BatchShape& shape) {
-  const BatchShape capacity = capacity_.Union(shape);
-  if (capacity == capacity_) return false;
-  const BatchIndex layout(network_, loss_, capacity);
+ArenaLayout Engine::ArenaFor(const BatchIndex& layout) const {
   std::vector<ArenaRequest> requests;
   for (const Plan::Buffer& buffer : plan_.buffers) {
     const TensorView view = Describe(buffer, layout);
     requests.push_back({view.rows() * view.stride() * SizeOf(view.type()), buffer.first_step, buffer.last_step});
   }
-  ArenaLayout arena = LayOutArena(requests);
+  return LayOutArena(requests);
+}
+
+int64_t Engine::BytesFor(const BatchShape& shape) const {
+  const BatchIndex layout(network_, loss_, shape);
+  return ArenaFor(layout).bytes + int64_t{sizeof(float)} * (shape.rows * network_.input().dim + layout.size());
+}
+
+bool Engine::Reserve(const BatchShape& shape) {
+  const BatchShape capacity = capacity_.Union(shape);
+  if (capacity == capacity_) return false;
+  const BatchIndex layout(network_, loss_, capacity);
+  ArenaLayout arena = ArenaFor(layout);
 
   Device& device = parameters_.device();
   capacity_ = {};
@@ -110,7 +118,7 @@ void Engine::ResetStream(int stream) {
   for (const auto& [node, state] : carried_) SetZero(state.RowRange(stream, 1));
 }
 
-void Engine::Run(const BackwardObserver& observe, const EarlyUpdate& update) {
+void Engine::Run(const BackwardObserver& observe, const EarlyUpdate& update, const GradientObserver& on_gradients) {
   using enum Plan::Step::Kind;
   if (layout_.shape().rows == 0) throw Error("the engine has no batch to run on");
   WorkAside aside{parameters_.device()};
@@ -135,6 +143,8 @@ void Engine::Run(const BackwardObserver& observe, const EarlyUpdate& update) {
     if (step->kind == kAwait) --aside.jobs;
     RunStep(*step, absorbs || step->defers ? &pending : nullptr, update);
     if (step->kind == kWeightGradient) ++aside.jobs;
+    if (on_gradients && (step->kind == kAwait || (step->kind == kBackward && !step->leaves_weight_gradient)))
+      on_gradients(plan_.nodes[step->node]);
   }
 }
 

@@ -12,13 +12,12 @@
 #include <vector>
 
 #include "cudamatrix/error.h"
+#include "src/io/free-name.h"
 
 namespace senone {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool IsTaken(const fs::path& path) { return exists(symlink_status(path)); }
 
 bool HaveSameBytes(const fs::path& a, const fs::path& b) {
   if (!is_regular_file(a) || file_size(a) != file_size(b)) return false;
@@ -47,7 +46,7 @@ void MoveFilesIn(const fs::path& stage, const fs::path& folder, const std::set<f
   };
   std::vector<std::pair<fs::path, fs::path>> moves;
   if (std::ranges::any_of(names, differs)) {
-    for (int n = 1; kept.empty() || IsTaken(kept); ++n) kept = folder / fmt::format("earlier-{}", n);
+    kept = folder / FirstFreeLabel("earlier", [&](const std::string& name) { return IsTaken(folder / name); });
     create_directory(kept);
     for (const fs::path& name : names) {
       // An ONNX file names the file of its weights, so the two stay together.

@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cudamatrix/error.h"
-#include "src/model/safetensors.h"
+#include "src/io/free-name.h"
 
 namespace senone {
 
@@ -197,11 +197,12 @@ Model Model::Load(const std::filesystem::path& path, std::optional<Task> task, D
   }
 }
 
-void Model::Save(const std::filesystem::path& path) const {
+void Model::Save(const std::filesystem::path& path, const TensorMetadata& notes) const {
   TensorMetadata metadata = {{"senone_format", front_end.waveform ? kWaveformFormat : kFirstFormat},
                              {"network", network_file.text},
                              {"task", NamesOf(task()).in_file},
                              {"features", DescribeFrontEnd(front_end).dump()}};
+  metadata.insert(notes.begin(), notes.end());
   if (const auto* tokens = std::get_if<TokenSet>(&outputs)) metadata.merge(tokens->ToMetadata());
   if (const auto* counts = std::get_if<ClassCounts>(&outputs))
     metadata["class_counts"] = nlohmann::json(*counts).dump();
@@ -217,19 +218,18 @@ void Model::Save(const std::filesystem::path& path) const {
   WriteSafetensors(path, metadata, tensors);
 }
 
-void Model::SaveInFolder(const std::filesystem::path& folder) const {
+void Model::SaveInFolder(const std::filesystem::path& folder, const TensorMetadata& notes) const {
   const std::filesystem::path path = folder / kFileName;
   std::filesystem::path kept;
   if (is_regular_file(path)) {
-    for (int n = 1; kept.empty() || exists(symlink_status(kept)); ++n)
-      kept = folder / fmt::format("model-earlier-{}.safetensors", n);
+    // The earlier model keeps its name until the new one is whole: a run that is killed meanwhile may start from it.
+    const std::filesystem::path staged = WithLabel(path, "staged");
+    Save(staged, notes);
+    kept = FreeNameBeside(path, "earlier");
     std::filesystem::rename(path, kept);
-  }
-  try {
-    Save(path);
-  } catch (...) {
-    if (!kept.empty()) std::filesystem::rename(kept, path);
-    throw;
+    std::filesystem::rename(staged, path);
+  } else {
+    Save(path, notes);
   }
   if (!kept.empty()) fmt::print(stderr, "kept the folder's earlier model as {}\n", kept.string());
   fmt::print(stderr, "wrote {}\n", path.string());

@@ -8,6 +8,7 @@
 #include "nnet/network-file.h"
 #include "nnet/parameters.h"
 #include "src/model/front-end.h"
+#include "src/model/safetensors.h"
 #include "src/tokens/token-set.h"
 
 namespace senone {
@@ -38,9 +39,10 @@ struct Model {
   /// `path` is a model file, or a folder that has one under kFileName. Throws if it is not for `task`.
   static Model Load(const std::filesystem::path& path, std::optional<Task> task, Device& device, ElementType precision,
                     WeightUse use = WeightUse::kAny);
-  void Save(const std::filesystem::path& path) const;
+  /// `notes` are added to the metadata.
+  void Save(const std::filesystem::path& path, const TensorMetadata& notes = {}) const;
   /// Saves under kFileName. A model that is there already gets another name.
-  void SaveInFolder(const std::filesystem::path& folder) const;
+  void SaveInFolder(const std::filesystem::path& folder, const TensorMetadata& notes = {}) const;
 
   Task task() const { return static_cast<Task>(outputs.index()); }
   const TokenSet& Tokens() const;

@@ -119,10 +119,21 @@ void Safetensors::ReadHeader(std::string_view bytes) {
   }
 }
 
-void Safetensors::Check(const std::string& name, const TensorShape& shape) const {
+const Safetensors::Tensor& Safetensors::Find(const std::string& name) const {
   const auto found = tensors_.find(name);
   if (found == tensors_.end()) throw Error(fmt::format("tensor '{}' is missing", name));
-  const Tensor& tensor = found->second;
+  return found->second;
+}
+
+std::string_view Safetensors::ReadBytes(const std::string& name, int64_t size) const {
+  const Tensor& tensor = Find(name);
+  if (tensor.type != "U8" || std::ssize(tensor.bytes) != size)
+    throw Error(fmt::format("tensor '{}' should be {} bytes of U8", name, size));
+  return tensor.bytes;
+}
+
+void Safetensors::Check(const std::string& name, const TensorShape& shape) const {
+  const Tensor& tensor = Find(name);
   if (tensor.shape != shape) {
     throw Error(
         fmt::format("tensor '{}' is {} but should be {}", name, fmt::join(tensor.shape, "x"), fmt::join(shape, "x")));
@@ -178,8 +189,8 @@ void WriteSafetensors(const std::filesystem::path& path, const TensorMetadata& m
   nlohmann::json entries = {{kMetadata, metadata}};
   int64_t offset = 0;
   for (const auto& [name, tensor] : tensors) {
-    const int64_t end = offset + CountValues(tensor.shape) * int64_t{sizeof(float)};
-    entries[name] = {{"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
+    const int64_t end = offset + CountValues(tensor.shape) * (tensor.bytes ? 1 : int64_t{sizeof(float)});
+    entries[name] = {{"dtype", tensor.bytes ? "U8" : "F32"}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
     offset = end;
   }
   std::string header = entries.dump();
@@ -188,6 +199,11 @@ void WriteSafetensors(const std::filesystem::path& path, const TensorMetadata& m
   WriteFileAtomically(path, [&](std::ostream& out) {
     out.write(reinterpret_cast<const char*>(&header_size), sizeof header_size) << header;
     for (const auto& [name, tensor] : tensors) {
+      if (tensor.bytes) {
+        const std::vector<char> bytes = tensor.bytes();
+        if (!out.write(bytes.data(), std::ssize(bytes))) return;
+        continue;
+      }
       const std::vector<float> values = tensor.values();
       if (!AllFinite(values)) throw Error(fmt::format("{} was not written: '{}' is not finite", path.string(), name));
       if (!out.write(reinterpret_cast<const char*>(values.data()), std::ssize(values) * sizeof(float))) return;

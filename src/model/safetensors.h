@@ -35,6 +35,8 @@ class Safetensors {
   void Check(const std::string& name, const TensorShape& shape) const;
   /// The values, which last until the next call. Throws as Check does, or if one is not finite.
   std::span<const float> Read(const std::string& name, const TensorShape& shape);
+  /// Throws unless there is a U8 tensor of this name and size.
+  std::string_view ReadBytes(const std::string& name, int64_t size) const;
   /// Fills a parameter with tensors of whole rows, one under another. Throws as Read does.
   void ReadInto(const std::vector<std::string>& names, const TensorShape& shape, const Parameter& parameter);
 
@@ -45,6 +47,7 @@ class Safetensors {
     std::string_view bytes;
   };
 
+  const Tensor& Find(const std::string& name) const;
   void ReadHeader(std::string_view bytes);
   std::span<const float> ReadValues(const std::string& name, int64_t first, int64_t count);
 
@@ -58,9 +61,11 @@ struct TensorToWrite {
   TensorShape shape;
   /// Called when the tensor's turn comes, so that memory holds one at a time.
   std::function<std::vector<float>()> values;
+  /// In place of `values`, for a U8 tensor.
+  std::function<std::vector<char>()> bytes = {};
 };
 
-/// In float32. Throws if a value is not finite. A failure leaves an earlier file intact.
+/// Throws if a value is not finite. A failure leaves an earlier file intact.
 void WriteSafetensors(const std::filesystem::path& path, const TensorMetadata& metadata,
                       const std::map<std::string, TensorToWrite>& tensors);
 

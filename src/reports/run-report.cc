@@ -2,12 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdio>
 #include <cstring>
 #include <ostream>
 
 #include "src/io/atomic-file.h"
+#include "src/io/free-name.h"
 #include "src/io/read-bytes.h"
 #include "src/reports/run-metrics.h"
 #include "src/reports/run-page.h"
@@ -15,26 +18,18 @@
 namespace senone {
 namespace {
 
-std::filesystem::path PageIn(const std::filesystem::path& folder, const std::string& suffix = "") {
-  return folder / ("report" + suffix + ".html");
-}
-
-std::filesystem::path MetricsIn(const std::filesystem::path& folder, const std::string& suffix = "") {
-  return folder / ("metrics" + suffix + ".jsonl");
-}
+std::filesystem::path PageIn(const std::filesystem::path& folder) { return folder / "report.html"; }
+std::filesystem::path MetricsIn(const std::filesystem::path& folder) { return folder / "metrics.jsonl"; }
 
 /// Runs that wrote no model are counted apart, so that the others' files get the number that their model will.
 void KeepEarlierRun(const std::filesystem::path& folder) {
   const bool unfinished = is_regular_file(MetricsIn(folder)) && !IsDone(ReadFile(MetricsIn(folder)));
-  const auto taken = [&](const std::string& suffix) {
-    return exists(symlink_status(PageIn(folder, suffix))) || exists(symlink_status(MetricsIn(folder, suffix))) ||
-           exists(folder / ("model" + suffix + ".safetensors"));
-  };
-  std::string suffix;
-  for (int n = 1; suffix.empty() || taken(suffix); ++n)
-    suffix = fmt::format("-{}-{}", unfinished ? "unfinished" : "earlier", n);
-  for (const auto file_in : {PageIn, MetricsIn}) {
-    if (is_regular_file(file_in(folder, ""))) std::filesystem::rename(file_in(folder, ""), file_in(folder, suffix));
+  const std::string label = FirstFreeLabel(unfinished ? "unfinished" : "earlier", [&](const std::string& numbered) {
+    return std::ranges::any_of(std::array{PageIn(folder), MetricsIn(folder), folder / "model.safetensors"},
+                               [&](const auto& file) { return IsTaken(WithLabel(file, numbered)); });
+  });
+  for (const std::filesystem::path& file : {PageIn(folder), MetricsIn(folder)}) {
+    if (is_regular_file(file)) std::filesystem::rename(file, WithLabel(file, label));
   }
 }
 

@@ -52,7 +52,7 @@ TEST_P(TrainCommand, MovesTheEarlierModelAsideOnlyIfTheNewOneIsWritten) {
   create_hard_link(dir_.Write("exp/model.safetensors", "earlier"), dir_.Path() / "original");
   const std::string train = fmt::format("train train exp --epochs 1 --device {}", GetParam().device);
   EXPECT_THAT(Senone(train, "trap '' XFSZ && ulimit -f 2000 &&"),
-              FieldsAre(1, "", HasSubstr("model.safetensors: cannot write")));
+              FieldsAre(1, "", HasSubstr(".safetensors: cannot write")));
   EXPECT_EQ(Contents("exp/model.safetensors"), "earlier");
   EXPECT_FALSE(Exists("exp/model-earlier-1.safetensors"));
   ASSERT_EQ(Senone(train).status, 0);
