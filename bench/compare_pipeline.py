@@ -102,7 +102,7 @@ class Comparison:
 
     def train(self, data: Path, out: str, epochs: int, *more: object) -> Run:
         schedule = "--epochs", epochs, "--batch-seconds", self.options.batch_seconds, "--valid-share", 0
-        return self.senone("train", data, self.folder / out, *schedule, *more)
+        return self.senone("train", data, self.folder / out, "--restart", *schedule, *more)
 
     def train_recogniser(self, data: Path, out: str, epochs: int) -> Run:
         return self.train(data, out, epochs, "--model", self.options.model, "--tokens", "characters", "--profile")

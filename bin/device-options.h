@@ -41,6 +41,8 @@ class DeviceOptions {
   DeviceOptions(const DeviceOptions&) = delete;
   DeviceOptions& operator=(const DeviceOptions&) = delete;
 
+  /// They may change until the first Run.
+  DeviceSettings& settings() { return settings_; }
   /// Opens the device, says which it is, calls `work` and then reports its profile, if that was asked for.
   void Run(const Work& work) { Run("", work); }
   /// For a command with several pieces of work. The files of each one's report take its name.

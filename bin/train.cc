@@ -49,7 +49,8 @@ void TrainCommand(CommandLine& command_line) {
       "default are chosen from the amount of data and the network.");
   command_line.Positional("DATA", &data,
                           "a Kaldi data directory with 'wav.scp' or 'feats.scp', and 'text' or 'utt2spk'");
-  command_line.Positional("OUT", &out, "the folder for model.safetensors, report.html and metrics.jsonl");
+  command_line.Positional("OUT", &out,
+                          "the folder for the model, its report and the checkpoint that a run resumes from");
   command_line.Option("task", "NAME", &task, "asr or speaker (default: asr, unless --init is a speaker model)");
   command_line.Option("targets", "RSPECIFIER", &request.targets, "train a hybrid model on these alignments of pdfs");
   command_line.Option("classes", "N", &request.classes, "how many pdfs there are (default: the largest label + 1)");
@@ -66,6 +67,8 @@ void TrainCommand(CommandLine& command_line) {
   command_line.Option("normalize", "MEAN", &normalize, "the mean to subtract: utterance, sliding, corpus or auto");
   SkipOption skip_option(command_line);
   command_line.Option("seed", "N", &request.seed, "for the first weights, the order and the augmentation");
+  command_line.Option("checkpoint-minutes", "X", &request.checkpoint_minutes, "the time between checkpoints");
+  command_line.Flag("restart", &request.restart, "start from the first step, and set OUT's checkpoint aside");
   DeviceOptions device_options(command_line);
   command_line.Parse();
 
@@ -74,6 +77,7 @@ void TrainCommand(CommandLine& command_line) {
   CheckBetween("classes", request.classes, 2, FrameTargets::kMostClasses);
   CheckChoice("normalize", normalize, {"auto", "utterance", "sliding", "corpus"});
   CheckBetween("valid-share", request.valid_share, 0, 0.5);
+  CheckBetween("checkpoint-minutes", request.checkpoint_minutes, 0, 100000);
   request.max_skipped_share = skip_option.MaxShare();
   if (request.targets && task == "speaker") throw UsageError("--targets cannot be used with --task speaker");
   if (request.classes && !request.targets) throw UsageError("--classes needs --targets");
@@ -93,11 +97,17 @@ void TrainCommand(CommandLine& command_line) {
   if (HoldsPublishedWeights(request.out))
     throw Error(
         fmt::format("{} holds a Hugging Face model, which the new one would displace; choose another OUT", out));
-  device_options.Run([&](Device& device, ElementType precision) {
-    std::optional<Model> initial;
-    if (request.init) initial = LoadModel(*request.init, std::nullopt, device, precision);
-    SetTask(task ? task == "speaker" : initial && initial->task() == Task::kSpeaker, request);
-    Train(request, std::move(initial), device, precision);
+  DeviceSettings& device_settings = device_options.settings();
+  request.precision = device_settings.precision;
+  Ranks::Run("senone train", [&](const Ranks& ranks) {
+    device_settings.device = ranks.OwnDevice(device_settings.device);
+    if (!ranks.IsFirst()) device_settings.profile_out.reset();
+    device_options.Run([&](Device& device, ElementType precision) {
+      std::optional<Model> initial;
+      if (request.init) initial = LoadModel(*request.init, std::nullopt, device, precision);
+      SetTask(task ? task == "speaker" : initial && initial->task() == Task::kSpeaker, request);
+      Train(request, std::move(initial), device, precision, ranks);
+    });
   });
 }
 

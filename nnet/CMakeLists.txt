@@ -15,6 +15,6 @@ senone_kernels(senone_nnet
   components/grouped-convolution.cc components/depthwise-convolution.cc components/plain-lstm.cc components/step-table.cc
   losses/cross-entropy.cc losses/ctc.cc losses/frame-objective.cc losses/loss.cc
   optimizers/kaldi-sgd.cc optimizers/optimizer.cc optimizers/semi-orthogonal.cc
-  optimizers/gradient-accumulator.cc optimizers/weight-average.cc
+  optimizers/gradient-accumulator.cc optimizers/gradient-exchange.cc optimizers/weight-average.cc
   optimizers/fisher-factor.cc optimizers/natural-gradient.cc)
 target_link_libraries(senone_nnet PRIVATE tomlplusplus::tomlplusplus)

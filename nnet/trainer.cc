@@ -24,21 +24,17 @@ void CheckRestIsFrozen(const Network& network, const std::vector<ParameterSpec>&
   }
 }
 
-Trainer::Update UpdateOf(Parameters& parameters, const OptimizerOptions& options) {
-  const auto optimizer = std::make_shared<Optimizer>(parameters, options);
-  Trainer::Update update{[=](const Engine&) { optimizer->Update(); }};
-  if (options.AllowsEarlyUpdates())
-    update.early = [=](const Engine&, size_t index, const PendingProduct& gradient) {
-      optimizer->UpdateEarly(index, gradient);
-    };
-  return update;
-}
-
 }  // namespace
 
 Trainer::Trainer(const Network& network, Parameters& parameters, const Loss& loss, const OptimizerOptions& options)
-    : Trainer(network, parameters, loss, {.training = true}, UpdateOf(parameters, options)) {
+    : Trainer(network, parameters, loss, {.training = true}, {}) {
   CheckRestIsFrozen(network, parameters.specs());
+  Optimizer& optimizer = optimizer_.emplace(parameters, options, engine_.totals().data());
+  update_.finish = [&](const Engine&) { optimizer.Update(); };
+  if (options.AllowsEarlyUpdates())
+    update_.early = [&](const Engine&, size_t index, const PendingProduct& gradient) {
+      optimizer.UpdateEarly(index, gradient);
+    };
   if (options.kind == OptimizerOptions::Kind::kNaturalGradient) natural_gradient_.emplace(network, parameters, options);
   averaged_steps_ = options.averaged_steps;
   total_steps_ = options.schedule.total_steps;
@@ -55,11 +51,17 @@ Trainer::Trainer(const Network& network, Parameters& parameters, const Loss& los
       constrain_(device_,
                  [this] {
                    const ProfileScope scope(device_, "constraint");
-                   constraint_.Apply();
+                   constraint_.Apply(optimizer_ ? &optimizer_->totals().data()->skipped_in_a_row : nullptr);
                  }),
-      sent_totals_(device_.StagingMemory().Allocate(sizeof(LossTotals))),
-      totals_sent_(device_.NewEvent()) {
-  std::construct_at(reinterpret_cast<LossTotals*>(sent_totals_.get()));
+      sent_totals_(device_) {}
+
+void Trainer::Join(Collective& collective, bool is_last_rank, int64_t bucket_values) {
+  exchange_.emplace(parameters_, engine_.totals(), collective, is_last_rank, bucket_values);
+  update_.early = nullptr;
+}
+
+void Trainer::BeginStep(const StepShare& share) {
+  if (exchange_) exchange_->BeginStep(share);
 }
 
 void Trainer::Reserve(const BatchShape& shape) {
@@ -82,11 +84,15 @@ MatrixView<float> Trainer::LoadWithoutFeatures(const Batch& batch) {
 void Trainer::RunBatch(Part part, const Engine::BackwardObserver& observe) {
   Engine::EarlyUpdate early;
   if (part == Part::kWhole && update_.early) early = std::bind_front(update_.early, std::cref(engine_));
-  engine_.Run(observe, early);
+  // Otherwise the gradients are not final yet, or the factors' sums would come between the buckets.
+  const bool sends_early = exchange_ && part == Part::kWhole && !observe;
+  engine_.Run(observe, early,
+              sends_early ? std::bind_front(&GradientExchange::Offer, &*exchange_) : Engine::GradientObserver());
   const ProfileScope scope(device_, "optimiser");
   if (part == Part::kEarlier) return accumulator_->Keep(engine_.LabelCount());
   if (part == Part::kLast) accumulator_->Finish(engine_.LabelCount());
-  if (natural_gradient_) natural_gradient_->Precondition();
+  if (exchange_) exchange_->Finish();
+  if (natural_gradient_) natural_gradient_->Precondition(engine_.totals().data());
   if (update_.finish) update_.finish(engine_);
 }
 
@@ -102,8 +108,11 @@ void Trainer::Accumulate() {
 
 void Trainer::Step() {
   const Part part = std::exchange(has_accumulated_, false) ? Part::kLast : Part::kWhole;
-  const Engine::BackwardObserver observe = natural_gradient_ ? natural_gradient_->BeginStep() : nullptr;
+  const FisherFactor::Agree agree =
+      exchange_ ? std::bind_front(&GradientExchange::TakeFromLastRank, &*exchange_) : FisherFactor::Agree();
+  const Engine::BackwardObserver observe = natural_gradient_ ? natural_gradient_->BeginStep(agree) : nullptr;
   observe ? RunBatch(part, observe) : ReplayBatch(part);
+  if (observe) natural_gradient_.value().EndObservedStep(optimizer_.value().totals());
   if (++steps_ % kStepsPerConstraint == 0 && update_.finish && !constraint_.Empty()) constrain_.Run();
   SampleWeightsIfDue();
 }
@@ -120,14 +129,40 @@ void Trainer::UseAverage() {
   if (average_) average_->Apply();
 }
 
-LossTotals Trainer::Totals() const { return CopyToHost(engine_.totals()).front(); }
+TrainingState Trainer::State() {
+  device_.Synchronize();
+  TrainingState state;
+  for (size_t i = 0; i < parameters_.specs().size(); ++i)
+    state.numbers["weights/" + parameters_.specs()[i].name] = parameters_[i].value;
+  state.AddBytes("clock", VectorView(device_, parameters_.clock(), 1));
+  state.AddHostValue("steps", steps_);
+  optimizer_.value().AddTo(state);
+  if (natural_gradient_) natural_gradient_->AddTo(state);
+  if (average_) average_->AddTo(state);
+  return state;
+}
 
-LossTotals Trainer::EarlierTotals() {
-  const VectorView sent(Device::Cpu(), reinterpret_cast<LossTotals*>(sent_totals_.get()), 1);
-  totals_sent_->Wait();
-  const LossTotals earlier = *sent.data();
-  Copy(engine_.totals(), sent, CopyMode::kQueued);
-  totals_sent_->Record();
+void Trainer::Resume() {
+  for (size_t i = 0; i < parameters_.specs().size(); ++i) UpdateRoundedCopy(parameters_[i]);
+  optimizer_.value().KeepStatistics();
+  SendTotals();
+}
+
+void Trainer::SendTotals() {
+  optimizer_ ? sent_totals_.Start(optimizer_->totals()) : sent_totals_.Start<LossTotals>(engine_.totals());
+}
+
+StepTotals Trainer::Totals() const {
+  StepTotals totals = optimizer_ ? CopyToHost(optimizer_->totals()).front() : StepTotals{};
+  const LossTotals not_taken_over = CopyToHost(engine_.totals()).front();
+  totals.loss += not_taken_over.loss;
+  totals.labels += not_taken_over.labels;
+  return totals;
+}
+
+StepTotals Trainer::EarlierTotals() {
+  const StepTotals earlier = sent_totals_.Await();
+  SendTotals();
   return earlier;
 }
 

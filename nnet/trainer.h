@@ -8,8 +8,10 @@
 #include <utility>
 
 #include "cudamatrix/replayer.h"
+#include "nnet/download.h"
 #include "nnet/engine.h"
 #include "nnet/optimizers/gradient-accumulator.h"
+#include "nnet/optimizers/gradient-exchange.h"
 #include "nnet/optimizers/natural-gradient.h"
 #include "nnet/optimizers/optimizer.h"
 #include "nnet/optimizers/semi-orthogonal.h"
@@ -34,6 +36,14 @@ class Trainer {
   Trainer(const Trainer&) = delete;
   Trainer& operator=(const Trainer&) = delete;
 
+  /// Before the first step: from now on, all ranks of the collective take each step together. It must outlive the
+  /// trainer.
+  void Join(Collective& collective, bool is_last_rank, int64_t bucket_values = GradientExchange::kBucketValues);
+  /// After Join, this must come before each step's first batch. Otherwise it does nothing.
+  void BeginStep(const StepShare& share);
+
+  /// The memory that batches up to this shape take.
+  int64_t BytesFor(const BatchShape& shape) const { return engine_.BytesFor(shape); }
   /// Reserving the largest shape first spares the graphs from being made again.
   void Reserve(const BatchShape& shape);
   void Load(const Batch& batch);
@@ -47,10 +57,15 @@ class Trainer {
   /// Queues replacing the weights by their average over OptimizerOptions::averaged_steps, if any of those were made.
   void UseAverage();
 
-  /// The sums over all steps so far. It waits for them.
-  LossTotals Totals() const;
+  /// Between steps. It waits for the device. After changing the contents, call Resume.
+  TrainingState State();
+  void Resume();
+
+  int64_t steps() const { return steps_; }
+  /// The sums over all steps so far. It waits for them. An update of the caller's own skips none.
+  StepTotals Totals() const;
   /// The sums as they were at the previous call, which the device has had time to send. For showing progress.
-  LossTotals EarlierTotals();
+  StepTotals EarlierTotals();
 
  private:
   /// What a batch is to its update.
@@ -59,11 +74,14 @@ class Trainer {
   void RunBatch(Part part, const Engine::BackwardObserver& observe);
   void ReplayBatch(Part part);
   void SampleWeightsIfDue();
+  void SendTotals();
 
   Device& device_;
   Parameters& parameters_;
   Engine engine_;
   Update update_;
+  std::optional<Optimizer> optimizer_;
+  std::optional<GradientExchange> exchange_;
   SemiOrthogonalConstraint constraint_;
   std::unique_ptr<GradientAccumulator> accumulator_;
   bool has_accumulated_ = false;
@@ -75,8 +93,7 @@ class Trainer {
   BatchShape loaded_;
   std::map<std::pair<BatchShape, Part>, Replayer> graphs_;
   Replayer constrain_;
-  MemoryPool::Block sent_totals_;
-  std::unique_ptr<Event> totals_sent_;
+  Download<StepTotals> sent_totals_;
 };
 
 }  // namespace senone

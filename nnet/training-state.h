@@ -19,6 +19,12 @@ struct TrainingState {
   void AddHostValue(const std::string& name, T& value) {
     AddBytes(name, MatrixView(Device::Cpu(), &value, 1, 1));
   }
+  /// The numbers too.
+  std::map<std::string, MatrixView<char>> AsBytes() const {
+    std::map<std::string, MatrixView<char>> all = bytes;
+    for (const auto& [name, view] : numbers) all[name] = detail::AsBytes(view);
+    return all;
+  }
 
   std::map<std::string, MatrixView<float>> numbers;
   std::map<std::string, MatrixView<char>> bytes;

@@ -72,12 +72,16 @@ FisherFactor::FisherFactor(Device& device, int64_t dim)
 
 FisherFactor::~FisherFactor() { WaitUnlessFailed(*sent_); }
 
-void FisherFactor::Observe(MatrixView<const float> x, float* scratch) {
+void FisherFactor::Observe(MatrixView<const float> x, float* scratch, const Agree& agree) {
   Device& device = *rows_.device();
   const MatrixView<float> projected(device, scratch, x.rows(), rank_);
   const MatrixView<float> fresh(device, scratch + x.rows() * kMaxRank, rank_, dim());
   AddMatMat(1, x, kNoTrans, Block(kR), kTrans, 0, projected, kProduct);
   AddMatMat(kNewShare, projected, kTrans, x, kNoTrans, 0, fresh, kProduct);
+  if (agree) {
+    agree(fresh);
+    agree(squares_);
+  }
   // Y Y' has the square of the scatter's condition number, which is too much for floats.
   Map("Fisher.widen", Over(y_), WidenedSumOp{}, Out(y_), In(fresh), In(Block(kRemembered)));
   AddMat2(1, y_, kNoTrans, 0, gram_);
@@ -85,6 +89,16 @@ void FisherFactor::Observe(MatrixView<const float> x, float* scratch) {
   Copy(squares_, host_squares_, CopyMode::kQueued);
   sent_->Record();
   has_problem_ = true;
+}
+
+void FisherFactor::AddTo(const std::string& prefix, TrainingState& state) {
+  state.numbers[prefix + "rows"] = rows_;
+  state.AddBytes(prefix + "gain", mix_.Range(mix_.size() - 1, 1));
+  state.AddHostValue(prefix + "trace", trace_);
+  state.AddHostValue(prefix + "has_problem", has_problem_);
+  state.AddBytes(prefix + "y", y_);
+  state.AddBytes(prefix + "gram", host_gram_);
+  state.AddBytes(prefix + "squares", host_squares_);
 }
 
 // The host solves a problem this small far sooner than a GPU's solver starts, and the GPU goes on meanwhile.

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
+#include <string>
 
 #include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/packed/cu-packed-matrix.h"
+#include "nnet/training-state.h"
 
 namespace senone {
 
@@ -15,6 +18,8 @@ namespace senone {
 class FisherFactor {
  public:
   static constexpr int64_t kMaxRank = 32;
+  /// Makes values the same on all ranks. It is null if there is one.
+  using Agree = std::function<void(MatrixView<float>)>;
 
   /// `dim` is at least 2. F starts as a tiny multiple of the identity.
   FisherFactor(Device& device, int64_t dim);
@@ -31,9 +36,12 @@ class FisherFactor {
   MatrixView<float> Squares() const { return squares_; }
   /// Queues a step of power iteration towards the scatter of the rows of `x`, and sends the host a small eigenproblem.
   /// `scratch` holds kMaxRank values for each row and each column of `x`.
-  void Observe(MatrixView<const float> x, float* scratch);
+  void Observe(MatrixView<const float> x, float* scratch, const Agree& agree = nullptr);
   /// Solves that problem, if there is one, and queues the change of F. Values that were not finite change nothing.
   void Refresh();
+  /// Drops that problem instead.
+  void Forget() { has_problem_ = false; }
+  void AddTo(const std::string& prefix, TrainingState& state);
 
  private:
   /// Of `rows_`. The last is the part of the next iteration that is known already: R F, times the old F's share.

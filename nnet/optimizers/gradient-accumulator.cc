@@ -25,7 +25,7 @@ struct NextPartProgram {
   SENONE_HOST_DEVICE void operator()(const Team& team, int64_t /*item*/) const {
     if (!team.IsLeader()) return;
     *kept_labels += *labels;
-    clock->seed += 0x9e3779b9U;  // Far, so that runs with neighbouring seeds share no masks.
+    clock->seed += GradientAccumulator::kSeedStride;
   }
 };
 

@@ -11,6 +11,9 @@ namespace senone {
 /// Both calls are fit to capture. `labels` is the latest batch's count, on the device.
 class GradientAccumulator {
  public:
+  /// What each part adds to dropout's seed. It is far, so that runs with neighbouring seeds share no masks.
+  static constexpr uint32_t kSeedStride = 0x9e3779b9U;
+
   explicit GradientAccumulator(Parameters& parameters);
 
   /// Keeps the gradients in hand, and gives the next batch other dropout masks.

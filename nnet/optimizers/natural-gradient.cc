@@ -37,6 +37,7 @@ struct ScaleProgram {
   const TrainingClock* clock;
   const NaturalGradient::Scaling* scalings;
   MatrixRows<float> rows;
+  LossTotals* loss;
 
   SENONE_HOST_DEVICE static float GainAt(const double* gain) { return gain == nullptr ? 1 : static_cast<float>(*gain); }
 
@@ -47,6 +48,8 @@ struct ScaleProgram {
     const float norm = std::sqrt(team.Sum(rows.cols, [](int, float square) { return square; }, rows[item]));
     const float change = schedule.Rate(clock->step) * scaling.rate_factor * gain * norm;
     const float scale = !IsFinite(change) ? 0 : change > max_change ? gain * max_change / change : gain;
+    // Scaling by NaN instead would spoil the zeros between the gradients for good.
+    if (!IsFinite(change) && team.IsLeader()) loss->loss = kInfinity;
     team.Sync();
     team.Map(rows.cols, [=](int) { return scale; }, rows[item]);
   }
@@ -62,7 +65,7 @@ const double* GainOf(const std::optional<FisherFactor>& factor) { return factor 
 }  // namespace
 
 NaturalGradient::NaturalGradient(const Network& network, Parameters& parameters, const OptimizerOptions& options)
-    : parameters_(parameters), options_(options) {
+    : parameters_(parameters), options_(options), observed_totals_(parameters.device()) {
   parameters.AllocateGradients();
   for (const Node& node : network.nodes()) AddFactors(node);
 
@@ -103,19 +106,33 @@ void NaturalGradient::AddFactors(const Node& node) {
   add(sides.output, spec.rows);
 }
 
-Engine::BackwardObserver NaturalGradient::BeginStep() {
+Engine::BackwardObserver NaturalGradient::BeginStep(const FisherFactor::Agree& agree) {
   const int64_t step = step_++;
   if (step < next_observed_step_) return nullptr;
   next_observed_step_ = step + std::clamp<int64_t>(step / kStepsPerInterval, 1, kLongestInterval);
   const ProfileScope scope(parameters_.device(), "optimiser");
+  const auto settle = observed_totals_.Await().skipped_in_a_row > 0 ? &FisherFactor::Forget : &FisherFactor::Refresh;
   for (auto& [index, sides] : factors_) {
-    if (sides.input) sides.input->Refresh();
-    if (sides.output) sides.output->Refresh();
+    if (sides.input) std::invoke(settle, *sides.input);
+    if (sides.output) std::invoke(settle, *sides.output);
   }
-  return [this](const Node& node, const Pass& pass) { Observe(node, pass); };
+  return [this, agree](const Node& node, const Pass& pass) { Observe(node, pass, agree); };
 }
 
-void NaturalGradient::Observe(const Node& node, const Pass& pass) {
+void NaturalGradient::EndObservedStep(VectorView<const StepTotals> totals) { observed_totals_.Start(totals); }
+
+void NaturalGradient::AddTo(TrainingState& state) {
+  state.AddHostValue("fisher/step", step_);
+  state.AddHostValue("fisher/next_observed_step", next_observed_step_);
+  state.AddHostValue("fisher/observed_totals", observed_totals_.Await());
+  for (auto& [index, sides] : factors_) {
+    const std::string prefix = "fisher/" + parameters_.specs()[index].name;
+    if (sides.input) sides.input->AddTo(prefix + "/input.", state);
+    if (sides.output) sides.output->AddTo(prefix + "/output.", state);
+  }
+}
+
+void NaturalGradient::Observe(const Node& node, const Pass& pass, const FisherFactor::Agree& agree) {
   const auto found = node.parameters.empty() ? factors_.end() : factors_.find(node.parameters[0]);
   if (found == factors_.end()) return;
   Sides& sides = found->second;
@@ -125,12 +142,13 @@ void NaturalGradient::Observe(const Node& node, const Pass& pass) {
   if (sides.input) {
     std::vector<ConstTensorView> taps;
     for (int tap = 0; tap < context.width; ++tap) taps.push_back(windows.Inputs(pass.inputs[0], tap, 1));
-    Show(*sides.input, taps, mask);
+    Show(*sides.input, taps, mask, agree);
   }
-  if (sides.output) Show(*sides.output, {windows.Outputs(pass.output_gradient)}, mask);
+  if (sides.output) Show(*sides.output, {windows.Outputs(pass.output_gradient)}, mask, agree);
 }
 
-void NaturalGradient::Show(FisherFactor& factor, const std::vector<ConstTensorView>& parts, const int32_t* mask) const {
+void NaturalGradient::Show(FisherFactor& factor, const std::vector<ConstTensorView>& parts, const int32_t* mask,
+                           const FisherFactor::Agree& agree) const {
   const int64_t rows = std::min(parts[0].rows(), MostRows(factor.dim()));
   const MatrixView<float> x(parameters_.device(), vectors_.data(), rows, factor.dim());
   int64_t col = 0;
@@ -140,11 +158,11 @@ void NaturalGradient::Show(FisherFactor& factor, const std::vector<ConstTensorVi
                Into(factor.Squares().ColRange(col, part.cols())), Out(copy), In(part.RowRange(0, rows)));
     col += part.cols();
   }
-  factor.Observe(x, scratch_.data());
+  factor.Observe(x, scratch_.data(), agree);
 }
 
 // Multiplying each frame's input and output gradient by the factors, as the paper does, comes to the same.
-void NaturalGradient::Precondition() const {
+void NaturalGradient::Precondition(LossTotals* loss) const {
   Device& device = parameters_.device();
   for (const auto& [index, sides] : factors_) {
     const MatrixView<float> gradient = parameters_[index].gradient;
@@ -161,16 +179,17 @@ void NaturalGradient::Precondition() const {
       AddMatMat(-1, w, kTrans, along, kNoTrans, 1, gradient, kProduct);
     }
   }
-  LimitChanges();
+  LimitChanges(loss);
 }
 
-void NaturalGradient::LimitChanges() const {
+void NaturalGradient::LimitChanges(LossTotals* loss) const {
   const MatrixView<float> flat = parameters_.Gradients();
   const MatrixView<float> all(*flat.device(), flat.data(), flat.rows() * flat.cols() / scales_.cols(), scales_.cols());
   const Domain by_parameter = Over(all).BySegment(spans_.data(), spans_.size());
   SumColumns("MaxChange.norms", by_parameter, AccumulateSquaresOp{}, Into(scales_), In(all));
-  ForEachRow("MaxChange.scales", scales_, {.passes = 2, .flops = 1},
-             ScaleProgram{options_.schedule, options_.max_change, parameters_.clock(), scalings_.data(), scales_});
+  ForEachRow(
+      "MaxChange.scales", scales_, {.passes = 2, .flops = 1},
+      ScaleProgram{options_.schedule, options_.max_change, parameters_.clock(), scalings_.data(), scales_, loss});
   Map("MaxChange", by_parameter, ScaleOp{}, InOut(all), PerSegment(scales_));
 }
 

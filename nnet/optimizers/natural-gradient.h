@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "nnet/download.h"
 #include "nnet/engine.h"
 #include "nnet/optimizers/fisher-factor.h"
 #include "nnet/optimizers/optimizer.h"
@@ -27,9 +28,12 @@ class NaturalGradient {
 
   /// Call it before each update's last batch. Every few steps it brings the factors up to date with what they saw last
   /// time, and gives what shows them this batch, which is not fit to capture. Otherwise it gives null.
-  Engine::BackwardObserver BeginStep();
-  /// Queues the change of the gradients. It is fit to capture.
-  void Precondition() const;
+  Engine::BackwardObserver BeginStep(const FisherFactor::Agree& agree = nullptr);
+  /// Queues the change of the gradients. It is fit to capture. If one is not finite, so becomes `loss`, on the device.
+  void Precondition(LossTotals* loss) const;
+  /// After an update that the factors were shown. They learn nothing from one that was skipped.
+  void EndObservedStep(VectorView<const StepTotals> totals);
+  void AddTo(TrainingState& state);
 
  private:
   /// A side of width 1 has no factor.
@@ -39,10 +43,11 @@ class NaturalGradient {
   };
 
   void AddFactors(const Node& node);
-  void Observe(const Node& node, const Pass& pass);
+  void Observe(const Node& node, const Pass& pass, const FisherFactor::Agree& agree);
   /// The vectors are the rows of `parts`, side by side, that `mask` does not call padding.
-  void Show(FisherFactor& factor, const std::vector<ConstTensorView>& parts, const int32_t* mask) const;
-  void LimitChanges() const;
+  void Show(FisherFactor& factor, const std::vector<ConstTensorView>& parts, const int32_t* mask,
+            const FisherFactor::Agree& agree) const;
+  void LimitChanges(LossTotals* loss) const;
 
   Parameters& parameters_;
   OptimizerOptions options_;
@@ -58,6 +63,8 @@ class NaturalGradient {
   CuMatrix<float> scales_;
   int64_t step_ = 0;
   int64_t next_observed_step_ = 0;
+  /// As the latest observed step left them.
+  Download<StepTotals> observed_totals_;
 };
 
 }  // namespace senone

@@ -3,6 +3,7 @@
 #include "cudamatrix/launch/map.h"
 #include "cudamatrix/launch/team.h"
 #include "nnet/optimizers/run-parts.h"
+#include "nnet/optimizers/running-statistics.h"
 
 namespace senone {
 namespace {
@@ -14,17 +15,29 @@ struct BeginStepProgram {
   bool ticks;
   TrainingClock* clock;
   StepSettings* settings;
+  LossTotals* loss;
+  StepTotals* totals;
 
   template <class Team>
   SENONE_HOST_DEVICE void operator()(const Team& team, int64_t /*item*/) const {
     const float norm = std::sqrt(team.Sum(count, [](int, float square) { return square; }, squares));
     if (!team.IsLeader()) return;
     const uint32_t step = clock->step;
-    if (ticks) ++clock->step;
+    const LossTotals own = loss != nullptr ? *loss : LossTotals{};
+    const bool taken = IsFinite(norm) && IsFinite(static_cast<float>(own.loss));
+    if (ticks) {
+      ++clock->step;
+      if (loss != nullptr) *loss = {};
+      totals->loss += taken ? own.loss : 0;
+      totals->labels += taken ? own.labels : 0;
+      totals->skipped += taken ? 0 : 1;
+      totals->skipped_in_a_row = taken ? 0 : totals->skipped_in_a_row + 1;
+    }
     const float steps = static_cast<float>(step) + 1;
-    const float clip = norm > options.max_gradient_norm ? options.max_gradient_norm / norm : 1;
+    const float clip =
+        options.max_gradient_norm > 0 && norm > options.max_gradient_norm ? options.max_gradient_norm / norm : 1;
     *settings = {.rate = options.schedule.Rate(step),
-                 .gradient_scale = IsFinite(norm) ? clip : 0,
+                 .gradient_scale = taken ? clip : 0,
                  .mean_scale = 1 / (1 - std::pow(options.momentum, steps)),
                  .root_scale = 1 / std::sqrt(1 - std::pow(options.beta2, steps))};
   }
@@ -71,17 +84,28 @@ struct UpdateOp {
   template <class... State>
   SENONE_HOST_DEVICE void operator()(float& weight, float& rounded, float gradient, const StepSettings& step,
                                      State&... state) const {
-    const bool skip = step.gradient_scale == 0;
+    const bool skip = step.gradient_scale == 0 || !IsFinite(gradient);
     const float direction = rule(step, skip, step.gradient_scale * gradient, state...);
     weight = skip ? weight : weight - step.rate * rate_factor * (direction + weight_decay * weight);
     rounded = weight;
   }
 };
 
+struct SettleStatisticsOp {
+  static constexpr int kFlops = 0;
+  SENONE_HOST_DEVICE void operator()(float& running, float& kept, const StepSettings& step) const {
+    running = kept = step.gradient_scale == 0 ? kept : running;
+  }
+};
+
 }  // namespace
 
-Optimizer::Optimizer(Parameters& parameters, const OptimizerOptions& options)
-    : parameters_(parameters), options_(options), settings_(parameters.device(), 1) {
+Optimizer::Optimizer(Parameters& parameters, const OptimizerOptions& options, LossTotals* loss)
+    : parameters_(parameters),
+      options_(options),
+      loss_(loss),
+      totals_(parameters.device(), 1),
+      settings_(parameters.device(), 1) {
   parameters.AllocateGradients();
   Device& device = parameters.device();
   const bool adam = options.kind == OptimizerOptions::Kind::kAdamW;
@@ -97,7 +121,22 @@ Optimizer::Optimizer(Parameters& parameters, const OptimizerOptions& options)
                      CuVector<float>(device, adam || options.momentum != 0 ? size : 0),
                      CuVector<float>(device, adam ? size : 0)});
   }
-  if (options.max_gradient_norm > 0) column_squares_ = CuVector<float>(device, parameters.Gradients().cols());
+  if (!options.AllowsEarlyUpdates()) column_squares_ = CuVector<float>(device, parameters.Gradients().cols());
+  for (const MatrixView<float>& running : RunningStatistics(parameters))
+    statistics_.push_back({running, CuVector<float>(device, running.cols())});
+  KeepStatistics();
+}
+
+void Optimizer::KeepStatistics() {
+  for (const auto& [running, kept] : statistics_) Copy(running, kept);
+}
+
+void Optimizer::AddTo(TrainingState& state) const {
+  state.AddBytes("totals", totals_);
+  for (const Run& run : runs_) {
+    AddStateOfRun(parameters_, run.all, "mean", run.mean, state);
+    AddStateOfRun(parameters_, run.all, "mean_square", run.mean_square, state);
+  }
 }
 
 void Optimizer::FindSettings(bool ticks) {
@@ -106,7 +145,7 @@ void Optimizer::FindSettings(bool ticks) {
   if (count > 0) SumColumns("GradientNorm", Over(gradient), AccumulateSquaresOp{}, Into(column_squares_), In(gradient));
   RunTeams(parameters_.device(), {"BeginStep"}, {1, count / 8, count},
            BeginStepProgram{options_, column_squares_.data(), static_cast<int>(count), ticks, parameters_.clock(),
-                            settings_.data()});
+                            settings_.data(), loss_, totals_.data()});
 }
 
 void Optimizer::UpdatePart(const Run& run, const Parameter& part, const PendingProduct* gradient) const {
@@ -141,6 +180,8 @@ void Optimizer::Update() {
     for (const Parameter& part : RestOfRun(run.all, updated_early_)) UpdatePart(run, part, nullptr);
   }
   updated_early_.clear();
+  for (const auto& [running, kept] : statistics_)
+    Map("SettleStatistics", Over(running), SettleStatisticsOp{}, InOut(running), InOut(kept), Scalar(settings_.data()));
 }
 
 }  // namespace senone

@@ -4,8 +4,10 @@
 #include <vector>
 
 #include "cudamatrix/cu-matrix.h"
+#include "nnet/losses/loss.h"
 #include "nnet/optimizers/schedule.h"
 #include "nnet/parameters.h"
+#include "nnet/training-state.h"
 
 namespace senone {
 
@@ -31,7 +33,7 @@ struct OptimizerOptions {
   float epsilon = 1e-8F;
   /// Each step shrinks the weights by this times the learning rate.
   float weight_decay = 0;
-  /// A longer gradient is scaled down to this norm, and one that is not finite changes nothing. 0 turns both off.
+  /// A longer gradient is scaled down to this norm. 0 is no limit.
   float max_gradient_norm = 0;
   /// If false, weight decay spares biases, normalisations' scales and all other vectors.
   bool decay_vectors = true;
@@ -55,15 +57,30 @@ struct StepSettings {
   float root_scale;
 };
 
+/// The loss of the steps that were taken, and the count of the others. It lives on the device.
+struct StepTotals : LossTotals {
+  int64_t skipped = 0;
+  /// Up to the latest step, so it is 0 if that one was taken.
+  int64_t skipped_in_a_row = 0;
+};
+
+/// A step whose loss or gradient norm is not finite is skipped: only the clock moves. Where early updates are allowed
+/// there is no norm, and a value of the gradient that is not finite spares only its own weight.
 class Optimizer {
  public:
-  Optimizer(Parameters& parameters, const OptimizerOptions& options);
+  /// `loss`, if given, is on the device. Each update moves it to the totals, and leaves it zero.
+  Optimizer(Parameters& parameters, const OptimizerOptions& options, LossTotals* loss = nullptr);
 
   /// Queues one pass that updates all weights and their rounded copies from the gradients, and advances the clock.
   /// It leaves out what UpdateEarly has had since the last call.
   void Update();
   /// Only if the options allow it.
   void UpdateEarly(size_t index, const PendingProduct& gradient);
+  /// Takes the running statistics as they are now for those that a skipped step goes back to.
+  void KeepStatistics();
+
+  VectorView<const StepTotals> totals() const { return totals_; }
+  void AddTo(TrainingState& state) const;
 
  private:
   /// Neighbours in memory with the same settings, which take one launch.
@@ -76,12 +93,21 @@ class Optimizer {
     CuVector<float> mean_square;
   };
 
+  struct Statistics {
+    MatrixView<float> running;
+    /// As the last step that was taken left them.
+    CuVector<float> kept;
+  };
+
   void FindSettings(bool ticks);
   void UpdatePart(const Run& run, const Parameter& part, const PendingProduct* gradient) const;
 
   Parameters& parameters_;
   OptimizerOptions options_;
+  LossTotals* loss_;
+  CuVector<StepTotals> totals_;
   std::vector<Run> runs_;
+  std::vector<Statistics> statistics_;
   CuVector<float> column_squares_;
   CuVector<StepSettings> settings_;
   std::vector<Parameter> updated_early_;

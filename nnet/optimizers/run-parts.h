@@ -1,10 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <string>
 #include <vector>
 
 #include "cudamatrix/launch/fresh.h"
-#include "nnet/component.h"
+#include "nnet/parameters.h"
+#include "nnet/training-state.h"
 
 // An optimiser goes over runs of parameters. Those that it updated early leave gaps in them.
 
@@ -20,6 +22,15 @@ inline bool IsInRun(const Parameter& run, const Parameter& part) {
 inline MatrixView<float> StateOfPart(const Parameter& run, VectorView<float> state, const Parameter& part) {
   const MatrixView<float> own = part.value;
   return {*own.device(), state.data() + OffsetInRun(run, part), own.rows(), own.cols(), own.stride()};
+}
+
+/// Adds each parameter's share of `values` as KIND/PARAMETER, unless they are empty.
+inline void AddStateOfRun(const Parameters& parameters, const Parameter& run, const std::string& kind,
+                          VectorView<float> values, TrainingState& state) {
+  for (size_t i = 0; values.size() > 0 && i < parameters.specs().size(); ++i) {
+    if (IsInRun(run, parameters[i]))
+      state.numbers[kind + "/" + parameters.specs()[i].name] = StateOfPart(run, values, parameters[i]);
+  }
 }
 
 /// The stretches of a run that lie between the parameters that are `done`.

@@ -13,6 +13,7 @@ namespace {
 struct CorrectionProgram {
   float* p;
   int size;
+  const int64_t* held_back;
 
   template <class Team>
   SENONE_HOST_DEVICE void operator()(const Team& team, int64_t /*item*/) const {
@@ -23,8 +24,9 @@ struct CorrectionProgram {
     const float trace_of_square = team.Sum(size * size, [](int, float x) { return x * x; }, values);
     // The ratio is 1 at the constraint. Far from it, a full step could overshoot.
     const float ratio = static_cast<float>(size) * trace_of_square / (trace * trace);
-    const float speed = trace_of_square > 0 ? (ratio > 1.1F ? 0.125F : (ratio > 1.02F ? 0.25F : 0.5F)) : 0;
-    const float factor = trace_of_square > 0 ? -speed * trace / trace_of_square : 0;
+    const bool moves = trace_of_square > 0 && (held_back == nullptr || *held_back == 0);
+    const float speed = moves ? (ratio > 1.1F ? 0.125F : (ratio > 1.02F ? 0.25F : 0.5F)) : 0;
+    const float factor = moves ? -speed * trace / trace_of_square : 0;
     team.Sync();
     team.Map(size * size, [=](int, float x) { return factor * x; }, values, values);
     team.Sync();
@@ -47,7 +49,7 @@ SemiOrthogonalConstraint::SemiOrthogonalConstraint(Parameters& parameters) {
   scratch_ = CuVector<float>(parameters.device(), scratch, Contents::kUndefined);
 }
 
-void SemiOrthogonalConstraint::Apply() {
+void SemiOrthogonalConstraint::Apply(const int64_t* held_back) {
   constexpr const char* kProduct = "AddMatMat.semi-orthogonal";
   Device& device = *scratch_.device();
   for (const Parameter& weight : weights_) {
@@ -58,7 +60,7 @@ void SemiOrthogonalConstraint::Apply() {
     const MatrixView<float> corrected(device, scratch_.data() + CorrectionSize(weight), m.rows(), m.cols());
     AddMatMat(1, m, wide ? kNoTrans : kTrans, m, wide ? kTrans : kNoTrans, 0, p, kProduct);
     RunTeams(device, {"SemiOrthogonal", 12 * static_cast<double>(size * size)}, {1, size * size / 8, size * size},
-             CorrectionProgram{p.data(), static_cast<int>(size)});
+             CorrectionProgram{p.data(), static_cast<int>(size), held_back});
     AddMatMat(1, wide ? p : m, kNoTrans, wide ? m : p, kNoTrans, 0, corrected, kProduct);
     Convert(corrected, m);
     UpdateRoundedCopy(weight);

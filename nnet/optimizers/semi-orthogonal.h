@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "cudamatrix/cu-matrix.h"
@@ -15,7 +16,8 @@ class SemiOrthogonalConstraint {
 
   bool Empty() const { return weights_.empty(); }
   /// Queues one iteration. Near the constraint, each squares the distance that is left.
-  void Apply();
+  /// It changes nothing if `held_back`, on the device, is given and not 0.
+  void Apply(const int64_t* held_back = nullptr);
 
  private:
   std::vector<Parameter> weights_;

@@ -2,6 +2,7 @@
 
 #include "cudamatrix/launch/map.h"
 #include "cudamatrix/ops/elementwise.h"
+#include "nnet/optimizers/run-parts.h"
 
 namespace senone {
 namespace {
@@ -15,7 +16,7 @@ struct RunningMeanOp {
 
 }  // namespace
 
-WeightAverage::WeightAverage(Parameters& parameters) {
+WeightAverage::WeightAverage(Parameters& parameters) : parameters_(parameters) {
   for (const ParameterRun& run : parameters.Runs([](size_t, size_t) { return true; }))
     runs_.push_back({run.all, CuVector<float>(parameters.device(), run.all.value.cols())});
 }
@@ -23,6 +24,11 @@ WeightAverage::WeightAverage(Parameters& parameters) {
 void WeightAverage::Sample() {
   const RunningMeanOp op{1 / static_cast<float>(++samples_)};
   for (const auto& [all, mean] : runs_) Map("AverageWeights", Over(mean), op, InOut(mean), In(all.value));
+}
+
+void WeightAverage::AddTo(TrainingState& state) {
+  state.AddHostValue("averaged_samples", samples_);
+  for (const auto& [all, mean] : runs_) AddStateOfRun(parameters_, all, "average", mean, state);
 }
 
 void WeightAverage::Apply() const {

@@ -5,6 +5,7 @@
 
 #include "cudamatrix/cu-matrix.h"
 #include "nnet/parameters.h"
+#include "nnet/training-state.h"
 
 namespace senone {
 
@@ -17,6 +18,7 @@ class WeightAverage {
   void Sample();
   /// Queues replacing the values, and their rounded copies, by the mean. Without a sample it does nothing.
   void Apply() const;
+  void AddTo(TrainingState& state);
 
  private:
   struct Run {
@@ -24,6 +26,7 @@ class WeightAverage {
     CuVector<float> mean;
   };
 
+  const Parameters& parameters_;
   std::vector<Run> runs_;
   int64_t samples_ = 0;
 };

@@ -37,7 +37,7 @@ StepTime TimeWorkload(const Workload& workload, Device& device, ElementType prec
   trainer.Load(prepared.batch);
   // The first steps load kernels, make graphs and touch memory.
   const double step = SecondsPerCall(device, device.properties().is_gpu ? 16 : 1, seconds, [&] { trainer.Step(); });
-  if (!std::isfinite(trainer.Totals().loss)) throw Error(fmt::format("{}: the loss is not finite", workload.name));
+  if (trainer.Totals().skipped > 0) throw Error(fmt::format("{}: the loss is not finite", workload.name));
   return {1e3 * step, prepared.network.NumWeights(), device.Memory().RecentPeakBytes()};
 }
 

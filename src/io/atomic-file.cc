@@ -1,6 +1,7 @@
 #include "src/io/atomic-file.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -67,6 +68,17 @@ void WriteFileAtomically(const std::filesystem::path& path, const std::function<
   }
   // Makes the rename durable. Some network file systems refuse, and the file is whole either way.
   if (synced) Sync(target.parent_path() / ".");
+}
+
+void RemoveUnfinishedWrites(const std::filesystem::path& path) {
+  std::string pattern = ".";
+  for (int digit = 0; digit < 8; ++digit) pattern += "[0-9a-f]";
+  pattern += ".tmp";
+  const std::string name = path.filename();
+  for (const auto& file : std::filesystem::directory_iterator(absolute(path).parent_path())) {
+    const std::string found = file.path().filename();
+    if (found.starts_with(name) && fnmatch(pattern.c_str(), found.c_str() + name.size(), 0) == 0) remove(file.path());
+  }
 }
 
 }  // namespace senone

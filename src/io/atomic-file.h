@@ -16,4 +16,7 @@ enum class Durability : uint8_t { kSynced, kLeftToSystem };
 void WriteFileAtomically(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write,
                          Durability durability = Durability::kSynced);
 
+/// Removes what writes of `path` left beside it when their program was killed. None may be under way.
+void RemoveUnfinishedWrites(const std::filesystem::path& path);
+
 }  // namespace senone

@@ -223,7 +223,7 @@ void Model::SaveInFolder(const std::filesystem::path& folder, const TensorMetada
   std::filesystem::path kept;
   if (is_regular_file(path)) {
     // The earlier model keeps its name until the new one is whole: a run that is killed meanwhile may start from it.
-    const std::filesystem::path staged = WithLabel(path, "staged");
+    const std::filesystem::path staged = folder / kStagedFileName;
     Save(staged, notes);
     kept = FreeNameBeside(path, "earlier");
     std::filesystem::rename(path, kept);

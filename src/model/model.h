@@ -27,6 +27,8 @@ using ModelOutputs = std::variant<TokenSet, SpeakerEmbedding, ClassCounts, Frame
 /// its file.
 struct Model {
   static constexpr const char* kFileName = "model.safetensors";
+  /// Of a new model, until it is whole and the folder's earlier one has moved aside.
+  static constexpr const char* kStagedFileName = "model-staged.safetensors";
 
   /// Throws as BuildModelNetwork does.
   Model(FrontEnd features, ModelOutputs meaning, NetworkFile file, Device& device, ElementType precision,

@@ -36,16 +36,21 @@ void KeepEarlierRun(const std::filesystem::path& folder) {
 }  // namespace
 
 RunReport::RunReport(std::filesystem::path folder, std::string command) : folder_(std::move(folder)) {
-  KeepEarlierRun(folder_);
   record_.command = std::move(command);
+}
+
+void RunReport::Start(bool resumes) {
+  if (writer_.joinable()) return;
+  if (!resumes) KeepEarlierRun(folder_);
   fmt::print(stderr, "report:       {}\n", PageIn(folder_).string());
+  signals_.emplace();
   writer_ = std::thread(&RunReport::KeepWriting, this);
 }
 
 RunReport::~RunReport() {
   Update([this](RunRecord&) { closed_ = true; });
   closing_.notify_one();
-  writer_.join();
+  if (writer_.joinable()) writer_.join();
 }
 
 void RunReport::Update(const std::function<void(RunRecord&)>& change) {
@@ -72,10 +77,11 @@ void RunReport::KeepWriting() {
   Clock::time_point due = Clock::now();
   for (bool last = false; !last;) {
     std::unique_lock lock(mutex_);
-    while (!closed_ && StopSignals::Received() == 0 && Clock::now() < due) closing_.wait_for(lock, kPoll);
+    const auto holds_back_signal = [this] { return signals_ && StopSignals::Received() != 0; };
+    while (!closed_ && !holds_back_signal() && Clock::now() < due) closing_.wait_for(lock, kPoll);
     RunRecord record = record_;
     const int signal = StopSignals::Received();
-    last = closed_ || signal != 0;
+    last = closed_;
     lock.unlock();
     if (signal != 0 && record.state != RunRecord::State::kDone) {
       record.state = RunRecord::State::kStopped;
@@ -83,8 +89,8 @@ void RunReport::KeepWriting() {
     }
     Write(std::move(record));
     due = Clock::now() + std::chrono::seconds(kPageSeconds);
+    if (last || signal != 0) signals_.reset();
   }
-  signals_.reset();
 }
 
 void RunReport::Write(RunRecord record) {

@@ -17,13 +17,15 @@ namespace senone {
 /// and the run goes on.
 class RunReport {
  public:
-  /// Gives the files of an earlier run other names.
+  /// It writes nothing until it is started.
   RunReport(std::filesystem::path folder, std::string command);
   RunReport(const RunReport&) = delete;
   RunReport& operator=(const RunReport&) = delete;
   /// Writes the files for the last time.
   ~RunReport();
 
+  /// Gives the files of an earlier run other names, unless this one resumes it. Later calls do nothing.
+  void Start(bool resumes);
   /// It waits for no file.
   void Update(const std::function<void(RunRecord&)>& change);
   /// Records a choice of the trainer's, and prints it on standard error.
@@ -36,7 +38,7 @@ class RunReport {
 
   std::filesystem::path folder_;
   bool warned_ = false;
-  std::optional<StopSignals> signals_{std::in_place};
+  std::optional<StopSignals> signals_;
   std::mutex mutex_;
   std::condition_variable closing_;
   bool closed_ = false;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "src/io/progress-bar.h"
 #include "src/reports/run-page.h"
 #include "src/training/divergence.h"
 
@@ -14,6 +15,9 @@ namespace {
 /// A short run's curves have about this many points. A long one's get a point for each page that is written.
 constexpr int64_t kStretches = 150;
 constexpr double kAskingSeconds = 0.2;
+/// So many skipped steps in a row are no accident of the data. At the end of a run, there is no more to wait for.
+constexpr int64_t kLastingSkips = 20;
+constexpr int64_t kLastingSkipsAtEnd = 3;
 
 }  // namespace
 
@@ -35,21 +39,26 @@ Monitor::Monitor(Trainer& trainer, const Schedule& schedule, int epochs, double 
 
 Monitor::Mark Monitor::Now() const {
   const double seconds = ElapsedSeconds();
-  return {{step_, epoch_, seconds}, seconds - validating_seconds_};
+  return {{trainer_.steps(), epoch_, seconds}, seconds - validating_seconds_};
+}
+
+void Monitor::CheckSkips(const StepTotals& totals, int64_t step) const {
+  if (totals.skipped_in_a_row < (step == schedule_.total_steps ? std::min(kLastingSkipsAtEnd, step) : kLastingSkips))
+    return;
+  throw Diverged(fmt::format("the loss or its gradient was not finite in {} steps in a row", totals.skipped_in_a_row));
 }
 
 void Monitor::CountStep(double epoch) {
-  ++step_;
   epoch_ = epoch;
   progress_.CountStep(step_seconds_);
   const auto ends_stretch = [&](int64_t step) { return (schedule_.total_steps - step) % stretch_steps_ == 0; };
   const Mark now = Now();
-  if (!ends_stretch(step_) && now.busy_seconds - asked_.busy_seconds < kAskingSeconds) return;
+  if (!ends_stretch(trainer_.steps()) && now.busy_seconds - asked_.busy_seconds < kAskingSeconds) return;
 
   // These answer the question before.
-  const LossTotals totals = trainer_.EarlierTotals();
+  const StepTotals totals = trainer_.EarlierTotals();
   const Mark then = std::exchange(asked_, now);
-  CheckNotDiverged("loss", totals.loss);
+  CheckSkips(totals, then.position.step);
   if (ends_stretch(then.position.step) || then.busy_seconds - recorded_.busy_seconds >= kPageSeconds)
     Record(then, totals);
   if (progress_.Due() && totals.labels > shown_totals_.labels)
@@ -75,12 +84,42 @@ bool Monitor::IsValidationOverdue() const {
   return ElapsedSeconds() - validated_at_ > std::max(1800.0, validated_at_ / 20);
 }
 
-void Monitor::ValidateSteps() {
-  const LossTotals totals = trainer_.Totals();
-  CheckNotDiverged("loss", totals.loss);
-  if (step_ == schedule_.total_steps) Record(Now(), totals);
-  const double loss = (totals - std::exchange(logged_totals_, totals)).PerLabel();
-  Log(fmt::format("epoch {:g}/{}  loss {:.3f}", std::round(100 * epoch_) / 100, epochs_, loss), /*averaged=*/false);
+StepTotals Monitor::CatchUp() {
+  const StepTotals totals = trainer_.Totals();
+  CheckSkips(totals, trainer_.steps());
+  Record(Now(), totals);
+  return totals;
+}
+
+StepTotals Monitor::ValidateSteps() {
+  const StepTotals totals = trainer_.steps() == schedule_.total_steps ? CatchUp() : trainer_.Totals();
+  CheckSkips(totals, trainer_.steps());
+  const StepTotals earlier = std::exchange(logged_totals_, totals);
+  std::string line = fmt::format("epoch {:g}/{}", std::round(100 * epoch_) / 100, epochs_);
+  if (totals.labels > earlier.labels) line += fmt::format("  loss {:.3f}", (totals - earlier).PerLabel());
+  if (totals.skipped > earlier.skipped) line += fmt::format("  skipped steps {}", totals.skipped - earlier.skipped);
+  Log(line, /*averaged=*/false);
+  return totals;
+}
+
+void Monitor::Say(const std::string& line) {
+  EraseProgressBar();
+  fmt::print(stderr, "{}\n", line);
+}
+
+void Monitor::AddTo(TrainingState& state) {
+  state.AddHostValue("monitor/recorded", recorded_);
+  state.AddHostValue("monitor/logged_totals", logged_totals_);
+  state.AddHostValue("monitor/validated_at", validated_at_);
+}
+
+void Monitor::Resume() {
+  const auto [step, epoch, seconds] = recorded_.position;
+  epoch_ = epoch;
+  validating_seconds_ = seconds - recorded_.busy_seconds;
+  asked_ = recorded_;
+  recorded_totals_ = shown_totals_ = trainer_.Totals();
+  progress_.Resume(step, step_seconds_ * static_cast<double>(step), seconds);
 }
 
 void Monitor::ValidateAverage() { Log("averaged weights", /*averaged=*/true); }

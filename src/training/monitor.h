@@ -12,7 +12,7 @@ namespace senone {
 /// Measures the model on held-out speech. It is empty if there is none.
 using Validate = std::function<Validation()>;
 
-/// Follows a trainer's steps, for standard error and the report. Its methods throw if the loss is no longer finite.
+/// Follows a trainer's steps, for standard error and the report. Its methods throw Diverged.
 class Monitor {
  public:
   /// The trainer and the report must outlive it. `step_seconds` is the audio in each step.
@@ -23,10 +23,19 @@ class Monitor {
   void CountStep(double epoch);
   /// Whether an epoch has gone on for so long that it should not wait for its end to be validated.
   bool IsValidationOverdue() const;
+  /// Waits for the device, and brings the report's curves up to date.
+  StepTotals CatchUp();
   /// Waits for the device, validates, and prints a line.
-  void ValidateSteps();
+  StepTotals ValidateSteps();
   void ValidateAverage();
   double ElapsedSeconds() const { return progress_.ElapsedSeconds(); }
+  /// A line on standard error, in place of the bar.
+  static void Say(const std::string& line);
+  static void Warn(const std::string& line) { Say("warning: " + line); }
+
+  /// Straight after CatchUp, or else to restore the contents and then call Resume.
+  void AddTo(TrainingState& state);
+  void Resume();
 
  private:
   struct Mark {
@@ -36,6 +45,7 @@ class Monitor {
   };
 
   Mark Now() const;
+  void CheckSkips(const StepTotals& totals, int64_t step) const;
   /// Ends a stretch of the curves.
   void Record(const Mark& end, const LossTotals& totals);
   void Log(std::string line, bool averaged);
@@ -49,7 +59,6 @@ class Monitor {
   Progress progress_;
   int64_t stretch_steps_;
 
-  int64_t step_ = 0;
   double epoch_ = 0;
   double validating_seconds_ = 0;
   double validated_at_ = 0;
@@ -58,7 +67,7 @@ class Monitor {
   Mark recorded_;
   LossTotals recorded_totals_;
   LossTotals shown_totals_;
-  LossTotals logged_totals_;
+  StepTotals logged_totals_;
 };
 
 }  // namespace senone

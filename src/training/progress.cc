@@ -14,6 +14,12 @@ Progress::Progress(int64_t total_steps)
 
 Progress::~Progress() { EraseProgressBar(); }
 
+void Progress::Resume(int64_t steps, double audio_seconds, double seconds) {
+  steps_ = steps;
+  audio_seconds_ = audio_seconds;
+  start_ = Clock::now() - std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
+}
+
 void Progress::CountStep(double audio_seconds) {
   ++steps_;
   audio_seconds_ += audio_seconds;

@@ -14,6 +14,8 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
+  /// Goes on from where an earlier process left off.
+  void Resume(int64_t steps, double audio_seconds, double seconds);
   void CountStep(double audio_seconds);
   /// Whether it is time to call Show.
   bool Due() const { return Clock::now() - shown_ >= period_; }

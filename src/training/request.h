@@ -76,7 +76,16 @@ struct TrainingRequest {
   CorruptionOptions corruption;
   std::optional<Centring> centring;
   uint32_t seed = 1;
+  /// As it was asked for.
+  std::string precision = "auto";
+  double checkpoint_minutes = 10;
+  /// Whether to start from the first step, whatever OUT holds.
+  bool restart = false;
 
+  bool StartsFromModelInOut() const {
+    std::error_code absent;
+    return init && (equivalent(out, *init, absent) || equivalent(out / Model::kFileName, *init, absent));
+  }
   bool ChangesSpeed() const { return speed_change ? *speed_change > 0 : speed_steps.has_value(); }
 };
 

@@ -114,13 +114,6 @@ void FollowRequest(const TrainingRequest& request, TrainingSettings& settings) {
   Override(settings.masks.max_time_width, request.masks.time_frames);
 }
 
-/// Batch norm would take from a lone chunk all that tells it from others.
-void CheckRoomForChunks(std::string_view option, double seconds, double chunk_seconds) {
-  if (seconds >= 4 * chunk_seconds) return;
-  throw Error(
-      fmt::format("--{} is {:g}, but a batch needs at least 4 chunks of {:g} s", option, seconds, chunk_seconds));
-}
-
 /// Whether to make up more of them, at the cost of many copies of the features.
 bool LacksSpeakers(const Corpus& corpus) {
   std::set<std::string_view> speakers;
@@ -159,9 +152,17 @@ TrainingSettings::TrainingSettings(const TrainingRequest& request, double hours,
   if (optimizer == OptimizerOptions::Kind::kNaturalGradient)
     SuitNaturalGradient(learner.origin != Origin::kScratch, *this);
   FollowRequest(request, *this);
-  if (request.task != Task::kSpeaker) return;
-  CheckRoomForChunks("batch-seconds", batch_seconds, chunk_seconds);
-  CheckRoomForChunks("part-seconds", part_seconds, chunk_seconds);
+}
+
+void TrainingSettings::CheckRoomForChunks(int ranks) const {
+  const auto check = [this](std::string_view option, double seconds, int sharers) {
+    if (seconds >= kFewestChunks * chunk_seconds * sharers) return;
+    throw Error(fmt::format("--{} is {:g}, but {} needs at least {} chunks of {:g} s", option, seconds,
+                            sharers == 1 ? "a batch" : fmt::format("each of {} ranks", sharers), kFewestChunks,
+                            chunk_seconds));
+  };
+  check("batch-seconds", batch_seconds, ranks);
+  check("part-seconds", part_seconds, 1);
 }
 
 OptimizerOptions TrainingSettings::Optimizer(int64_t steps) const {

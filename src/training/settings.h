@@ -28,8 +28,13 @@ struct Learner {
 
 /// The request's choices, with those that it leaves open made to suit the amount of speech and the network.
 struct TrainingSettings {
+  /// In a part. Batch norm would take from a lone chunk all that tells it from others.
+  static constexpr int kFewestChunks = 4;
+
   TrainingSettings(const TrainingRequest& request, double hours, const Learner& learner = {});
 
+  /// For a speaker model. Throws if a part would have too few.
+  void CheckRoomForChunks(int ranks) const;
   /// The optimiser, with a schedule that spans `steps`.
   OptimizerOptions Optimizer(int64_t steps) const;
 

@@ -73,10 +73,9 @@ void TrainFrameModel(FrameTask& task, TrainingRun& run) {
   if (data.request.init) run.report.Choose("head", Describe(head, model));
 
   FrameValidator validator(task, network, model.parameters, data.front_end, data.store, validation);
-  TrainingLoop(data, network, settings)
-      .Run(model.parameters, head, task.loss(),
-           validation.empty() ? nullptr : Validate([&] { return validator.Measure(); }), run.report);
-  model.SaveInFolder(data.request.out);
+  TrainingLoop(run, network, settings)
+      .Run(model, model.parameters, head, task.loss(),
+           validation.empty() ? nullptr : Validate([&] { return validator.Measure(); }));
 }
 
 }  // namespace senone

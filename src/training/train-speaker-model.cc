@@ -110,16 +110,15 @@ void TrainSpeakerModel(TrainingRun& run) {
                         .count = network.parameters().size() - model.network.parameters().size()};
   data.HandOverWeights(model.network, classifier, parameters);
   const TrainingSettings settings(request, data.hours, data.DescribeLearner(network, parameters, /*new_head=*/true));
+  settings.CheckRoomForChunks(run.ranks.count());
   ReportChoices(data, validation, model, parameters, settings, run.report);
   run.report.Choose("classes", fmt::format("{}, one for each speaker and speed, in chunks of up to {:g} s", classes,
                                            settings.chunk_seconds));
 
-  const TrainingLoop loop(data, network, settings, data.front_end.FramesIn(settings.chunk_seconds));
+  const TrainingLoop loop(run, network, settings, data.front_end.FramesIn(settings.chunk_seconds));
   SpeakerValidator validator(model, parameters, data.store, validation);
-  loop.Run(parameters, classifier, *MakeLoss(request.speaker, settings.margin, loop.TotalSteps(), run.report),
-           validator.CanMeasure() ? Validate([&] { return validator.Measure(); }) : nullptr, run.report);
-  for (size_t i = 0; i < model.parameters.specs().size(); ++i) model.parameters.Set(i, parameters.Get(i));
-  model.SaveInFolder(request.out);
+  loop.Run(model, parameters, classifier, *MakeLoss(request.speaker, settings.margin, loop.TotalSteps(), run.report),
+           validator.CanMeasure() ? Validate([&] { return validator.Measure(); }) : nullptr);
 }
 
 }  // namespace senone

@@ -5,22 +5,35 @@
 #include "src/training/train-speaker-model.h"
 
 namespace senone {
+namespace {
 
-void Train(const TrainingRequest& request, std::optional<Model> initial, Device& device, ElementType precision) {
-  CheckTokenOptions(request.tokens);
-  TrainingData data(request, std::move(initial));
-  // Only now, so that a mistyped path leaves the earlier report in its place.
-  RunReport report(request.out, request.command);
-  TrainingRun run{data, device, precision, report};
+void TrainAndReport(TrainingRun run) {
+  const Task task = run.data.request.task;
+  // An earlier run's report stays as it is until it is known whether this is the same run.
+  if (run.folder != nullptr && !run.folder->MayBeEarlierRun()) run.report.Start(/*resumes=*/false);
   try {
-    (request.task == Task::kAsr       ? TrainRecognizer
-     : request.task == Task::kSpeaker ? TrainSpeakerModel
-                                      : TrainHybridModel)(run);
+    (task == Task::kAsr ? TrainRecognizer : task == Task::kSpeaker ? TrainSpeakerModel : TrainHybridModel)(run);
   } catch (const std::exception& error) {
-    report.End(RunRecord::State::kFailed, error.what());
+    run.report.End(RunRecord::State::kFailed, error.what());
     throw;
   }
-  report.End(RunRecord::State::kDone);
+}
+
+}  // namespace
+
+void Train(const TrainingRequest& request, std::optional<Model> initial, Device& device, ElementType precision,
+           const Ranks& ranks) {
+  CheckTokenOptions(request.tokens);
+  TrainingData data(request, std::move(initial));
+  // Only now, so that a mistyped path leaves the folder as it is.
+  std::optional<RunFolder> folder;
+  if (ranks.IsFirst()) folder.emplace(request);
+  std::optional<StopSignals> held_signals;
+  {
+    RunReport report(request.out, request.command);
+    TrainAndReport({data, device, precision, ranks, folder ? &*folder : nullptr, report, held_signals});
+  }
+  ranks.WaitForAll();  // The first to end by a signal ends the others.
 }
 
 }  // namespace senone

@@ -8,6 +8,7 @@
 #include "src/corpus/stored-features.h"
 #include "src/io/make-folder.h"
 #include "src/model/presets.h"
+#include "src/training/digest.h"
 
 namespace senone {
 namespace {
@@ -20,6 +21,12 @@ std::optional<NetworkFile> ReadGivenNetwork(const TrainingRequest& request, cons
     throw Error(fmt::format("{}: a speaker model needs pooling, as in ecapa-small, ecapa and xvector", file.name));
   if (pools) BuildModelNetwork(file, front_end, request.task == Task::kSpeaker ? std::nullopt : std::optional(2));
   return file;
+}
+
+uint32_t DigestOfWeights(const std::optional<Model>& model) {
+  Digest digest;
+  for (size_t i = 0; model && i < model->parameters.specs().size(); ++i) digest.Add<float>(model->parameters.Get(i));
+  return digest.value();
 }
 
 Origin CheckedOrigin(const TrainingRequest& request, const std::optional<Model>& initial) {
@@ -58,6 +65,7 @@ FeatureStore::Coding CodingFor(Origin origin, const Corpus& corpus) {
 TrainingData::TrainingData(const TrainingRequest& asked, std::optional<Model> initial_model)
     : request(asked),
       initial(std::move(initial_model)),
+      initial_digest(DigestOfWeights(initial)),
       origin(CheckedOrigin(request, initial)),
       training(request.data, request, InputFor(request, initial)),
       given_validation(request.valid ? std::make_optional<Dataset>(*request.valid, request, training.corpus.Input())

@@ -35,6 +35,8 @@ struct TrainingData {
 
   const TrainingRequest& request;
   std::optional<Model> initial;
+  /// Of its weights.
+  uint32_t initial_digest;
   Origin origin;
   Dataset training;
   std::optional<Dataset> given_validation;

@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "nnet/trainer.h"
-#include "src/reports/duration.h"
+#include <csignal>
+
+#include "cudamatrix/error.h"
 #include "src/training/batch-prefetcher.h"
 #include "src/training/choices.h"
 
@@ -11,59 +12,122 @@ namespace senone {
 namespace {
 
 void TakeStep(BatchPrefetcher& batches, Trainer& trainer) {
-  for (bool done = false; !done;) {
+  for (bool first = true, done = false; !done; first = false) {
     const BatchPrefetcher::Part part = batches.Next();
+    if (first) trainer.BeginStep(part.share);
     trainer.Load(part.batch);
     done = part.ends_step;
     done ? trainer.Step() : trainer.Accumulate();
   }
 }
 
+void CopyFirstRanksState(const Ranks& ranks, Trainer& trainer) {
+  for (const auto& [name, view] : trainer.State().AsBytes()) {
+    std::vector<char> bytes = CopyToHost(view);
+    ranks.Broadcast(std::span(bytes));
+    CopyFromHost(bytes, view);
+  }
+  trainer.Resume();
+}
+
+/// Whether any rank has had a signal. If so, all have it afterwards.
+bool AgreeToStop(const Ranks& ranks) {
+  const auto signal = static_cast<int>(ranks.Max(StopSignals::Received()));
+  if (signal != 0 && StopSignals::Received() == 0) std::raise(signal);
+  return signal != 0;
+}
+
 }  // namespace
 
-TrainingLoop::TrainingLoop(const TrainingData& data, const Network& network, const TrainingSettings& settings,
+TrainingLoop::TrainingLoop(const TrainingRun& run, const Network& network, const TrainingSettings& settings,
                            std::optional<int64_t> chunk_frames)
-    : source_(network, data.front_end, data.store, data.training.examples,
-              {data.front_end.FramesIn(settings.batch_seconds), data.front_end.FramesIn(settings.part_seconds),
-               chunk_frames}),
-      seed_(data.request.seed),
+    : run_(run),
+      source_(network, run.data.front_end, run.data.store, run.data.training.examples,
+              {.batch = run.data.front_end.FramesIn(settings.batch_seconds), .chunk = chunk_frames}),
+      seed_(run.data.request.seed),
       settings_(settings) {
+  const Dealer dealer = DealerFor(source_.front_end().FramesIn(settings.part_seconds));
   for (int epoch = 0; epoch < settings.epochs; ++epoch) {
     const std::vector<Draws> batches = source_.Shuffled(seed_, epoch);
     total_steps_ += epoch_steps_.emplace_back(std::ssize(batches));
     for (const Draws& draws : batches) {
-      for (const Draws& part : source_.PartsOf(draws)) largest_ = largest_.Union(source_.ShapeOf(part));
+      for (const Draws& part : dealer.Deal(draws).parts) largest_ = largest_.Union(source_.ShapeOf(part));
       for (const Draw& draw : draws) total_frames_ += draw.features.frames;
     }
   }
 }
 
-void TrainingLoop::Run(Parameters& parameters, const Head& head, const Loss& loss, const Validate& validate,
-                       RunReport& report) const {
+Dealer TrainingLoop::DealerFor(int64_t part_rows) const {
+  return {source_.network(), source_.front_end().FramesIn(settings_.batch_seconds), part_rows, run_.ranks.index(),
+          run_.ranks.count()};
+}
+
+std::optional<RunIdentity> TrainingLoop::Identify(const Model& model) const {
+  const TrainingRequest& request = run_.data.request;
+  const auto has_finished = [&](const RunIdentity& identity) {
+    return run_.ranks.Max(run_.folder != nullptr && run_.folder->HasFinished(identity) ? 1 : 0) == 1;
+  };
+  RunIdentity identity(request);
+  identity.AddData(run_.data, model);
+  // Such a run has replaced the model that it started from, and with it the grounds of its choices.
+  const bool replaced_its_start = request.StartsFromModelInOut() && has_finished(identity);
+  identity.AddChoices(run_.data, settings_, model, total_steps_);
+  if (const std::string differences = identity.DifferencesFrom(run_.ranks.Broadcast(identity.ToJson()));
+      !differences.empty())
+    throw Error("its run is not the first rank's: " + differences);
+  if (!replaced_its_start && !has_finished(identity)) return identity;
+  fmt::print(stderr, "this run has finished already, and its model is {}; --restart trains again\n",
+             (request.out / Model::kFileName).string());
+  return std::nullopt;
+}
+
+void TrainingLoop::Run(const Model& model, Parameters& parameters, const Head& head, const Loss& loss,
+                       const Validate& validate) const {
+  const Ranks& ranks = run_.ranks;
   OptimizerOptions optimizer = settings_.Optimizer(total_steps_);
   optimizer.rate_factor = {head.first, head.count, settings_.head_rate_factor};
-  ReportSchedule(settings_, optimizer, report);
+  ReportSchedule(settings_, optimizer, run_.report);
+  const std::optional<RunIdentity> identity = Identify(model);
+  if (!identity) return;
 
+  const std::unique_ptr<Collective> collective = ranks.NewCollective(run_.device);
   Trainer trainer(source_.network(), parameters, loss, optimizer);
-  trainer.Reserve(largest_);
-  BatchPrefetcher batches(source_, loss, parameters.device(), settings_.masks, seed_);
-  const int epochs = settings_.epochs;
+  if (collective) {
+    trainer.Join(*collective, ranks.IsLast());
+    run_.report.Choose("ranks", fmt::format("{}, which share each step through {}", ranks.count(),
+                                            run_.device.properties().is_gpu ? "NCCL" : "MPI"));
+  }
   const double step_seconds = source_.front_end().SecondsIn(total_frames_) / static_cast<double>(total_steps_);
-  Monitor monitor(trainer, optimizer.schedule, epochs, step_seconds, validate, report);
-  for (int epoch = 1; epoch <= epochs; ++epoch) {
-    const int64_t steps = epoch_steps_[epoch - 1];
-    const bool ends_in_validation = epoch % CeilDiv(epochs, settings_.most_validations) == 0 || epoch == epochs;
-    for (int64_t step = 1; step <= steps; ++step) {
+  Monitor monitor(trainer, optimizer.schedule, settings_.epochs, step_seconds, validate, run_.report);
+  int64_t part_rows = source_.front_end().FramesIn(settings_.part_seconds);
+  std::optional<Supervisor> supervisor;
+  if (ranks.IsFirst()) supervisor.emplace(run_, *identity, model, parameters, trainer, monitor, part_rows).Resume();
+  if (ranks.count() > 1) CopyFirstRanksState(ranks, trainer);
+  part_rows = ranks.Max(ranks.IsFirst() ? part_rows : 0);
+  trainer.Reserve(largest_);
+
+  run_.held_signals.emplace();
+  const bool finished = TakeSteps(trainer, loss, DealerFor(part_rows), supervisor ? &*supervisor : nullptr);
+  if (supervisor) finished ? supervisor->Finish(optimizer.averaged_steps > 0) : supervisor->Stop();
+}
+
+bool TrainingLoop::TakeSteps(Trainer& trainer, const Loss& loss, const Dealer& dealer, Supervisor* supervisor) const {
+  const int epochs = settings_.epochs;
+  DataPosition at{0, trainer.steps()};
+  while (at.epoch < epochs && at.step >= epoch_steps_[at.epoch]) at.step -= epoch_steps_[at.epoch++];
+  BatchPrefetcher batches(source_, dealer, loss, run_.device, settings_.masks, seed_, at);
+  for (; at.epoch < epochs; at = {at.epoch + 1, 0}) {
+    const int64_t steps = epoch_steps_[at.epoch];
+    const bool validates = (at.epoch + 1) % CeilDiv(epochs, settings_.most_validations) == 0 || at.epoch + 1 == epochs;
+    while (at.step++ < steps) {
+      if (AgreeToStop(run_.ranks)) return false;
       TakeStep(batches, trainer);
-      monitor.CountStep(epoch - 1 + static_cast<double>(step) / static_cast<double>(steps));
-      if ((step == steps && ends_in_validation) || monitor.IsValidationOverdue()) monitor.ValidateSteps();
+      if (supervisor == nullptr) continue;
+      supervisor->AfterStep(at.epoch + static_cast<double>(at.step) / static_cast<double>(steps),
+                            validates && at.step == steps);
     }
   }
-  if (optimizer.averaged_steps > 0) {
-    trainer.UseAverage();
-    monitor.ValidateAverage();
-  }
-  fmt::print(stderr, "trained in {}\n", FormatDuration(monitor.ElapsedSeconds()));
+  return true;
 }
 
 }  // namespace senone

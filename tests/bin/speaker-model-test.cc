@@ -193,7 +193,7 @@ TEST_P(SpeakerModel, RepeatsForASeedWithNoiseAndReverberation) {
   dir_.Write("rooms/echo.wav", WavBytes(std::vector<float>{0, 0.5F, 0, 0, 0.2F}, kVoiceRate));
   const std::string options = "--epochs 2 --noise noise --reverb rooms";
   EXPECT_THAT(Train(options), FieldsAre(0, "", HasSubstr("2 copies with 1 impulse responses and 1 noises")));
-  ASSERT_EQ(Train(options).status, 0);
+  ASSERT_EQ(Train(options + " --restart").status, 0);
   ASSERT_EQ(Train(options + " --min-snr 0").status, 0);
   EXPECT_TRUE(Contents("exp/model-earlier-1.safetensors") == Contents("exp/model-earlier-2.safetensors"));
   EXPECT_FALSE(Contents("exp/model-earlier-2.safetensors") == Contents("exp/model.safetensors"));

@@ -42,7 +42,7 @@ TEST_P(TrainCommand, ChoosesItsOwnSettings) {
 TEST_P(TrainCommand, RepeatsForASeedAndKeepsTheEarlierModel) {
   Write("train", Speak("a", 12));
   for (const char* seed : {"1", "1", "2"})
-    ASSERT_EQ(Train(fmt::format("--epochs 3 --batch-seconds 4 --seed {}", seed)).status, 0);
+    ASSERT_EQ(Train(fmt::format("--epochs 3 --batch-seconds 4 --restart --seed {}", seed)).status, 0);
   EXPECT_TRUE(Contents("exp/model-earlier-1.safetensors") == Contents("exp/model-earlier-2.safetensors"));
   EXPECT_FALSE(Contents("exp/model-earlier-2.safetensors") == Contents("exp/model.safetensors"));
 }

@@ -86,7 +86,8 @@ TEST(LineChart, KeepsAnyValuesInsideItsPicture) {
 TEST(RunReportDeathTest, SaysThatItRunsAndThenThatASignalStoppedIt) {
   const TempDir dir;
   const auto run = [&] {
-    const RunReport report(dir.Path(), "command");
+    RunReport report(dir.Path(), "command");
+    report.Start(/*resumes=*/false);
     while (!exists(dir.Path() / "report.html")) usleep(1000);
     std::filesystem::copy(dir.Path() / "report.html", dir.Path() / "before.html");
     kill(getpid(), SIGTERM);
@@ -101,7 +102,11 @@ TEST(RunReport, WarnsIfItCannotWrite) {
   const TempDir dir;
   create_directory(dir.Path() / "report.html");
   testing::internal::CaptureStderr();
-  RunReport(dir.Path(), "command").End(RunRecord::State::kDone);
+  {
+    RunReport report(dir.Path(), "command");
+    report.Start(/*resumes=*/false);
+    report.End(RunRecord::State::kDone);
+  }
   EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("warning: the report is out of date"));
   EXPECT_TRUE(IsDone(ReadFile(dir.Path() / "metrics.jsonl")));
 }
