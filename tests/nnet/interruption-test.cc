@@ -7,6 +7,7 @@
 
 #include "cudamatrix/ops/elementwise.h"
 #include "nnet/trainer.h"
+#include "tests/nnet/problems.h"
 #include "tests/nnet/test-model.h"
 #include "tests/support/device-test.h"
 
@@ -143,18 +144,28 @@ class Twin final : public Collective {
 };
 
 TEST_P(InterruptionTest, EachBucketIsSentOnceAndOnlyWhenItIsComplete) {
-  const auto train = [&](Collective* collective) {
-    TestModel model(NormalisedLayers(), device(), type());
-    Trainer trainer(model.network, model.parameters, *model.loss, OptimizerOptions{.max_gradient_norm = 1});
+  const auto train = [&](const Problem& problem, bool overlap, Collective* collective) {
+    TestModel model(problem, device(), type());
+    Optimizer optimizer(model.parameters, {.max_gradient_norm = 1});
+    Trainer trainer(model.network, model.parameters, *model.loss, {.training = true, .overlap = overlap},
+                    {[&](const Engine&) { optimizer.Update(); }});
     if (collective != nullptr) trainer.Join(*collective, /*is_last_rank=*/true, /*bucket_values=*/1);
-    for (int step = 0; step < 4; ++step) {
+    for (int step = 0; step < 3; ++step) {
       trainer.BeginStep({.weight = 0.5F});
       model.Update(trainer, {model.examples});
     }
     return model.Weights();
   };
+  for (const std::vector<Problem>& problems : {SmallProblems(), RandomProblems()}) {
+    for (const Problem& problem : problems) {
+      for (const bool overlap : {false, true}) {
+        Twin twin;
+        EXPECT_EQ(train(problem, overlap, &twin), train(problem, overlap, nullptr)) << Describe(problem);
+      }
+    }
+  }
   Twin twin;
-  EXPECT_EQ(train(&twin), train(nullptr));
+  train(NormalisedLayers(), /*overlap=*/true, &twin);
   EXPECT_GT(twin.most_at_once, 6);
 }
 
