@@ -45,7 +45,7 @@ void AlignCommand(CommandLine& command_line) {
     const auto print = [&](const Transcript& transcript) { PrintNow(FormatTranscript(format, corpus, transcript)); };
     DecodeCorpus(model, corpus, WithTranscripts(corpus, OrderOfTranscripts(format, corpus), skips),
                  {{.count = tokens.Size()}, start, print, window}, skips);
-    skips.Finish(corpus.utterances.size());
+    skips.Finish(corpus.size());
   });
 }
 

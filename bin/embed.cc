@@ -25,7 +25,7 @@ void EmbedCommand(CommandLine& command_line) {
     const Corpus corpus = ReadModelInput(model.front_end, {&data, 1});
     WriteTable(wspecifier, [&](TableWriter& table) {
       const Embeddings embeddings = EmbedCorpus(model, corpus, AllUtterances(corpus), skips);
-      skips.Finish(corpus.utterances.size());
+      skips.Finish(corpus.size());
       for (int64_t i = 0; i < embeddings.Count(); ++i)
         table.Add(embeddings.keys[i], VectorView(Device::Cpu(), embeddings.Row(i).data(), embeddings.dim));
     });

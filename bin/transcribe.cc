@@ -95,7 +95,7 @@ void TranscribeCommand(CommandLine& command_line) {
     const auto print = [&](const Transcript& transcript) { PrintNow(FormatTranscript(format, corpus, transcript)); };
     DecodeCorpus(model, corpus, OrderOfTranscripts(format, corpus),
                  {vocabulary ? beam.Selection() : GreedySearch::kSelection, start, print, window}, skips);
-    skips.Finish(corpus.utterances.size());
+    skips.Finish(corpus.size());
   });
 }
 

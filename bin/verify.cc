@@ -29,7 +29,7 @@ void VerifySpeech(const std::string& model_path, const std::string& data, const 
     Model model = Model::Load(model_path, Task::kSpeaker, device, precision, WeightUse::kInference);
     const Corpus corpus = ReadModelInput(model.front_end, {&data, 1});
     std::vector<std::string> keys;
-    for (const Utterance& utterance : corpus.utterances) keys.push_back(utterance.key);
+    for (const Utterance& utterance : corpus.Utterances()) keys.emplace_back(utterance.key);
     const std::vector<int32_t> used = verifier.FindUsedKeys(keys, data);
     // A trial without a score would bias the error rate.
     SkipLog skips(/*max_share=*/0);

@@ -5,15 +5,15 @@ pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET sndfile)
 pkg_check_modules(soxr REQUIRED IMPORTED_TARGET soxr)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
-senone_library(io io PkgConfig::utf8proc)
+# Static, so that no command starts later for it.
+find_library(ZLIB_ARCHIVE libz.a REQUIRED)
+senone_library(io io PkgConfig::utf8proc ${ZLIB_ARCHIVE})
 senone_library(audio audio senone_io PkgConfig::sndfile PkgConfig::soxr)
 senone_library(tokens tokens senone_io PkgConfig::sentencepiece)
 target_link_libraries(senone_tokens PRIVATE nlohmann_json::nlohmann_json)
 senone_library(scoring scoring senone_tokens)
 
-# Static, so that no command starts later for it.
-find_library(ZLIB_ARCHIVE libz.a REQUIRED)
-senone_library(lm lm senone_io ${ZLIB_ARCHIVE})
+senone_library(lm lm senone_io)
 
 senone_library(tables tables senone_cudamatrix senone_io)
 senone_library(nnet1 nnet1 senone_nnet senone_tables)

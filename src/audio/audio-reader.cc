@@ -52,7 +52,7 @@ struct VirtualFile {
 
 class AudioStream::Decoder {
  public:
-  explicit Decoder(SeekableBytes bytes) : file_{std::move(bytes)} {
+  Decoder(SeekableBytes bytes, int channel) : file_{std::move(bytes)}, channel_(channel) {
     if (file_.bytes.size() == 0) throw Error("empty: 0 bytes");
     SF_VIRTUAL_IO callbacks{VirtualFile::Length, VirtualFile::Seek, VirtualFile::Read, nullptr, VirtualFile::Tell};
     // libsndfile keeps the reason for a failed open in a global.
@@ -62,6 +62,8 @@ class AudioStream::Decoder {
     if (!sound_) throw Error(fmt::format("not readable as audio: {}", sf_strerror(nullptr)));
     if (SampleRate() < kMinSampleRate || SampleRate() > kMaxSampleRate)
       throw Error(fmt::format("sample rate {} is outside {} to {} Hz", SampleRate(), kMinSampleRate, kMaxSampleRate));
+    if (channel >= info_.channels)
+      throw Error(fmt::format("it has no channel {}: its last is {}", channel, info_.channels - 1));
   }
 
   int SampleRate() const { return info_.samplerate; }
@@ -92,12 +94,15 @@ class AudioStream::Decoder {
     const int channels = info_.channels;
     for (sf_count_t i = 0; channels > 1 && i < frames; ++i) {
       const auto frame = block.begin() + i * channels;
-      block[i] = std::accumulate(frame, frame + channels, 0.0F) / static_cast<float>(channels);
+      block[i] = channel_ == AudioSource::kMixed
+                     ? std::accumulate(frame, frame + channels, 0.0F) / static_cast<float>(channels)
+                     : frame[channel_];
     }
     return block.first(frames);
   }
 
   VirtualFile file_;
+  int channel_;
   SF_INFO info_{};
   std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> sound_{nullptr, sf_close};
   int64_t decoded_ = 0;
@@ -108,7 +113,7 @@ std::string AudioSource::Name() const { return kind == Kind::kFile ? location : 
 AudioStream::AudioStream(const AudioSource& source) : name_(source.Name()) {
   SeekableBytes bytes = source.kind == AudioSource::Kind::kFile ? SeekableBytes::OfFile(source.location)
                                                                 : SeekableBytes::OfCommand(source.location);
-  decoder_ = WithErrorLabel(name_, [&] { return std::make_unique<Decoder>(std::move(bytes)); });
+  decoder_ = WithErrorLabel(name_, [&] { return std::make_unique<Decoder>(std::move(bytes), source.channel); });
 }
 
 AudioStream::AudioStream(AudioStream&& other) noexcept = default;
@@ -119,13 +124,6 @@ int AudioStream::SampleRate() const { return decoder_->SampleRate(); }
 
 bool AudioStream::Append(int64_t count, std::vector<float>& samples) {
   return WithErrorLabel(name_, [&] { return decoder_->Append(count, samples); });
-}
-
-Audio ReadAudio(const AudioSource& source) {
-  AudioStream stream(source);
-  Audio audio{{}, stream.SampleRate()};
-  stream.Append(SF_COUNT_MAX, audio.samples);
-  return audio;
 }
 
 }  // namespace senone

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "src/corpus/corpus-builder.h"
 #include "src/corpus/data-dir.h"
 #include "src/io/text.h"
 
@@ -24,22 +25,19 @@ std::string KeyOf(const std::filesystem::path& path) {
 }  // namespace
 
 Corpus CorpusFromAudioFiles(std::span<const std::string> paths) {
-  Corpus corpus;
   // Every stem is entered first, so that a numbered key never takes the name of a later file.
   std::unordered_map<std::string, int> uses;
+  for (const std::string& path : paths) uses.emplace(KeyOf(path), 0);
+  CorpusBuilder corpus({});
   for (const std::string& path : paths) {
-    corpus.recordings.push_back({KeyOf(path), AudioSource{AudioSource::Kind::kFile, path}});
-    uses.emplace(corpus.recordings.back().key, 0);
+    const std::string stem = KeyOf(path);
+    std::string key = stem;
+    if (int& number = uses.at(stem); ++number > 1) {
+      while (uses.contains(key = fmt::format("{}-{}", stem, number))) ++number;
+    }
+    corpus.AddUtterance({.key = key}, {.location = path});
   }
-  for (Recording& recording : corpus.recordings) {
-    const std::string stem = recording.key;
-    int& number = uses.at(stem);
-    if (++number == 1) continue;
-    while (uses.contains(recording.key = fmt::format("{}-{}", stem, number))) ++number;
-  }
-  std::ranges::sort(corpus.recordings, {}, &Recording::key);
-  corpus.utterances = WholeRecordings(corpus.recordings);
-  return corpus;
+  return std::move(corpus).Finish();
 }
 
 Corpus ReadDataDirOrAudioFiles(std::span<const std::string> paths, InputKind preferred) {

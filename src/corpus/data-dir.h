@@ -3,12 +3,17 @@
 #include <filesystem>
 
 #include "src/corpus/corpus.h"
+#include "src/corpus/list-lines.h"
 
 namespace senone {
 
 /// Reads a Kaldi data directory: `wav.scp` and `segments`, or `feats.scp` and `vad.scp`, and then `text` and `utt2spk`.
-/// `preferred` decides if it has both kinds. No audio or archive is opened. Throws on a malformed line or if there is
-/// no utterance; warns on standard error of transcripts that have no speech.
-Corpus ReadDataDir(const std::filesystem::path& directory, InputKind preferred = InputKind::kAudio);
+/// `preferred` decides if it has both kinds. No audio or archive is opened. Throws if there is no utterance; warns on
+/// standard error of transcripts that have no speech.
+Corpus ReadDataDir(const std::filesystem::path& directory, InputKind preferred = InputKind::kAudio,
+                   const ProblemCallback& on_problem = nullptr);
+
+/// An utterance for each entry of a table's script.
+Corpus ReadScriptIndex(const std::filesystem::path& script);
 
 }  // namespace senone

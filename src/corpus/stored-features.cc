@@ -6,14 +6,27 @@
 #include <fmt/core.h>
 
 #include "cudamatrix/error.h"
-#include "src/tables/random-access-table-reader.h"
+#include "src/corpus/data-dir.h"
+#include "src/tables/object-reader.h"
 
 namespace senone {
 namespace {
 
-std::string ScriptSpecifier(const std::filesystem::path& script) { return "scp:" + script.string(); }
+template <class Object>
+Object ReadEntry(const Corpus& script, size_t index, ObjectReader& objects) {
+  const Recording entry = script.RecordingOf(script[index]);
+  const std::string& location = entry.source.value().location;
+  try {
+    Object object;
+    objects.ReadAt(location, object);
+    return object;
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}:{}: key '{}' in '{}': {}", script.files.recordings, entry.line, entry.key, location,
+                            error.what()));
+  }
+}
 
-std::optional<std::string> FindFeatureFlaw(const std::string& table, const std::string& key,
+std::optional<std::string> FindFeatureFlaw(const std::string& table, std::string_view key,
                                            const FeatureMatrix& features, int64_t dim) {
   if (features.values.empty()) return fmt::format("{}: its matrix is empty", table);
   if (features.cols != dim)
@@ -38,40 +51,41 @@ void GiveInPieces(size_t utterance, FeatureMatrix features, const std::vector<bo
 
 }  // namespace
 
-int64_t StoredFeatureDim(const FeatureScripts& scripts) {
-  TableReader reader(ScriptSpecifier(scripts.features));
-  for (HostMatrix<float> features; reader.Next(features);) {
+int64_t StoredFeatureDim(const Corpus& corpus) {
+  ObjectReader objects;
+  for (size_t index = 0; index < corpus.size(); ++index) {
+    const auto features = ReadEntry<HostMatrix<float>>(corpus, index, objects);
     if (!features.values.empty()) return features.cols;
   }
-  throw Error(fmt::format("{}: every matrix is empty", reader.Name()));
+  throw Error(fmt::format("{}: every matrix is empty", corpus.files.recordings));
 }
 
 void ForEachStoredUtterance(const Corpus& corpus, std::span<const size_t> utterances,
                             const StoredFeatureOptions& options, const FeatureCallback& on_features,
                             const FailureCallback& on_failure) {
   const FeatureScripts& scripts = corpus.stored.value();
-  TableReader matrices(ScriptSpecifier(scripts.features));
-  ObjectReader objects;
-  std::optional<RandomAccessTableReader<std::vector<float>>> decisions;
-  if (options.read_speech && scripts.speech) decisions.emplace(ScriptSpecifier(*scripts.speech));
+  ObjectReader matrices;
+  ObjectReader vectors;
+  std::optional<Corpus> decisions;
+  if (options.read_speech && scripts.speech) decisions = ReadScriptIndex(*scripts.speech);
   for (const size_t utterance : utterances) {
-    const Script::Entry& entry = matrices.script()->Entries().at(corpus.utterances[utterance].recording);
-    HostMatrix<float> matrix;
-    matrices.ReadScriptEntry(entry, objects, matrix);
+    const std::string_view key = corpus[utterance].key;
+    auto matrix = ReadEntry<HostMatrix<float>>(corpus, utterance, matrices);
     FeatureMatrix features{matrix.rows, matrix.cols, std::move(matrix.values)};
-    if (const auto flaw = FindFeatureFlaw(scripts.features, entry.key, features, options.dim)) {
+    if (const auto flaw = FindFeatureFlaw(scripts.features, key, features, options.dim)) {
       on_failure(utterance, *flaw);
       continue;
     }
     std::vector<bool> speech(features.rows, true);
     if (decisions) {
-      const std::vector<float>* voiced = decisions->Find(entry.key);
-      if (const int64_t frames = voiced == nullptr ? 0 : std::ssize(*voiced); frames != features.rows) {
-        on_failure(utterance,
-                   fmt::format("it has {} frames of features but {} in {}", features.rows, frames, decisions->Name()));
+      const std::optional<size_t> entry = decisions->Find(key);
+      const auto voiced = entry ? ReadEntry<std::vector<float>>(*decisions, *entry, vectors) : std::vector<float>();
+      if (std::ssize(voiced) != features.rows) {
+        on_failure(utterance, fmt::format("it has {} frames of features but {} in {}", features.rows, voiced.size(),
+                                          scripts.speech->string()));
         continue;
       }
-      speech.assign(voiced->begin(), voiced->end());
+      speech.assign(voiced.begin(), voiced.end());
     }
     const int64_t piece_frames = options.piece_frames.value_or(features.rows);
     GiveInPieces(utterance, std::move(features), speech, piece_frames, on_features);

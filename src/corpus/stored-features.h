@@ -11,7 +11,7 @@
 namespace senone {
 
 /// The columns of the corpus's first matrix that has any.
-int64_t StoredFeatureDim(const FeatureScripts& scripts);
+int64_t StoredFeatureDim(const Corpus& corpus);
 
 struct StoredFeatureOptions {
   int64_t dim;

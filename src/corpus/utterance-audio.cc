@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <map>
+#include <unordered_map>
 #include <utility>
 
 #include <fmt/core.h>
@@ -27,10 +27,7 @@ bool IsWellFormed(const Utterance& utterance) {
 
 RecordingReader::RecordingReader(const Corpus& corpus, std::span<const size_t> utterances,
                                  std::optional<double> piece_seconds, double overlap_seconds)
-    : corpus_(&corpus),
-      recording_(&corpus.recordings[corpus.utterances[utterances.front()].recording]),
-      piece_seconds_(piece_seconds),
-      overlap_seconds_(overlap_seconds) {
+    : corpus_(&corpus), piece_seconds_(piece_seconds), overlap_seconds_(overlap_seconds) {
   for (const size_t utterance : utterances) waiting_.push_back({utterance});
 }
 
@@ -47,21 +44,27 @@ int64_t RecordingReader::PieceSamples() const {
 }
 
 void RecordingReader::Decode() {
-  if (!recording_->source) throw Error(fmt::format("recording '{}' is not in wav.scp", recording_->key));
-  if (!stream_) window_.sample_rate = stream_.emplace(*recording_->source).SampleRate();
+  if (!stream_) {
+    const Recording recording = corpus_->RecordingOf((*corpus_)[waiting_.front().utterance]);
+    if (!recording.source) {
+      throw Error(fmt::format("recording '{}' is not in {}", recording.key,
+                              std::filesystem::path(corpus_->files.recordings).filename().string()));
+    }
+    window_.sample_rate = stream_.emplace(*recording.source).SampleRate();
+  }
   ended_ = !stream_->Append(PieceSamples(), window_.samples);
-  if (DecodedSeconds() == 0) throw Error(fmt::format("{}: holds no samples", recording_->source->Name()));
+  if (DecodedSeconds() == 0) throw Error(fmt::format("{}: holds no samples", stream_->Name()));
 }
 
 bool RecordingReader::Serve(Cursor& cursor, const PieceCallback& on_audio, const FailureCallback& on_failure) const {
-  const Utterance& utterance = corpus_->utterances[cursor.utterance];
+  const Utterance utterance = (*corpus_)[cursor.utterance];
   const double decoded = DecodedSeconds();
   const double start = utterance.start_seconds;
   const double end = utterance.end_seconds.value_or(decoded);
   if (!ended_ && !IsWellFormed(utterance)) return false;
   const auto fail = [&](const std::string& cause) {
-    on_failure(cursor.utterance, fmt::format("{}: the segment from {:g} to {:g} s {}",
-                                             recording_->source.value().Name(), start, end, cause));
+    on_failure(cursor.utterance,
+               fmt::format("{}: the segment from {:g} to {:g} s {}", stream_.value().Name(), start, end, cause));
     return true;
   };
   if (ended_ && (start < 0 || start >= decoded || end > decoded + kMaxOvershootSeconds))
@@ -93,7 +96,7 @@ void RecordingReader::Advance(const PieceCallback& on_audio, const FailureCallba
   for (Cursor& cursor : std::exchange(waiting_, {})) {
     if (Serve(cursor, on_audio, on_failure)) continue;
     waiting_.push_back(cursor);
-    const Utterance& utterance = corpus_->utterances[cursor.utterance];
+    const Utterance utterance = (*corpus_)[cursor.utterance];
     if (IsWellFormed(utterance)) needed = std::min(needed, SampleAt(utterance.start_seconds) + cursor.samples_given);
   }
   window_.samples.erase(window_.samples.begin(), window_.samples.begin() + (needed - window_start_));
@@ -105,21 +108,30 @@ void RecordingReader::Advance(const PieceCallback& on_audio, const FailureCallba
 
 std::vector<RecordingReader> RecordingReaders(const Corpus& corpus, std::span<const size_t> utterances,
                                               std::optional<double> piece_seconds, double overlap_seconds) {
-  std::map<size_t, std::vector<size_t>> by_recording;
-  for (const size_t index : utterances) by_recording[corpus.utterances.at(index).recording].push_back(index);
+  std::unordered_map<size_t, size_t> group_of_recording;
+  std::vector<std::vector<size_t>> groups;
+  for (const size_t index : utterances) {
+    const auto [group, is_new] = group_of_recording.emplace(corpus.RecordingIndex(index), groups.size());
+    (is_new ? groups.emplace_back() : groups[group->second]).push_back(index);
+  }
   std::vector<RecordingReader> readers;
-  readers.reserve(by_recording.size());
-  for (const auto& [recording, group] : by_recording)
-    readers.emplace_back(corpus, group, piece_seconds, overlap_seconds);
+  readers.reserve(groups.size());
+  for (const std::vector<size_t>& group : groups) readers.emplace_back(corpus, group, piece_seconds, overlap_seconds);
   return readers;
 }
 
-void ForEachUtteranceAudio(const Corpus& corpus, std::span<const size_t> utterances, const AudioCallback& on_audio,
-                           const FailureCallback& on_failure, std::optional<double> piece_seconds) {
-  std::vector<RecordingReader> readers = RecordingReaders(corpus, utterances, piece_seconds);
-  const PieceCallback on_piece = [&](size_t utterance, const Audio& audio, PiecePlace) { on_audio(utterance, audio); };
-  ForEachInParallel(readers, [&](RecordingReader& reader) {
-    while (!reader.Done()) reader.Advance(on_piece, on_failure);
+void ForEachUtteranceAudio(const Corpus& corpus, std::vector<uint32_t> utterances, double piece_seconds,
+                           const PieceCallback& on_audio, const FailureCallback& on_failure) {
+  const auto recording_of = [&](uint32_t index) { return corpus.RecordingIndex(index); };
+  std::ranges::sort(utterances, {}, [&](uint32_t index) { return std::pair(recording_of(index), index); });
+  // The first utterance of each recording stands for them all.
+  ForEachInParallel(utterances, [&](const uint32_t& first) {
+    const auto rest = std::span(utterances).subspan(&first - utterances.data());
+    if (rest.size() < utterances.size() && recording_of(*(&first - 1)) == recording_of(first)) return;
+    const std::vector<size_t> group(rest.begin(), std::ranges::find_if(rest, [&](uint32_t index) {
+                                      return recording_of(index) != recording_of(first);
+                                    }));
+    for (RecordingReader reader(corpus, group, piece_seconds, 0); !reader.Done();) reader.Advance(on_audio, on_failure);
   });
 }
 

@@ -12,8 +12,6 @@
 
 namespace senone {
 
-/// It gets at least one sample, at the recording's own rate.
-using AudioCallback = std::function<void(size_t utterance, const Audio& audio)>;
 /// The reason names the file and the cause.
 using FailureCallback = std::function<void(size_t utterance, const std::string& reason)>;
 
@@ -22,6 +20,7 @@ struct PiecePlace {
   int64_t index = 0;
   bool is_last = true;
 };
+/// It gets at least one sample, at the recording's own rate.
 using PieceCallback = std::function<void(size_t utterance, const Audio& audio, PiecePlace place)>;
 
 /// Whether what is `left` of an utterance is too long to be its last piece, in any unit.
@@ -30,7 +29,7 @@ inline bool NeedsAnotherPiece(int64_t left, int64_t piece, int64_t overlap) { re
 /// Decodes one recording, once, for some of its utterances.
 class RecordingReader {
  public:
-  /// `utterances` are indices into corpus.utterances. Without `piece_seconds`, each gets one call of one callback.
+  /// `utterances` are indices into the corpus. Without `piece_seconds`, each gets one call of one callback.
   /// With it, memory is bounded: an utterance comes in pieces of that length, in order, of which the last may be half
   /// as long again or, after others, half as long. A failure may then follow pieces, and voids them. Each piece
   /// but the last goes on for `overlap_seconds` into the next.
@@ -56,7 +55,6 @@ class RecordingReader {
   int64_t PieceSamples() const;
 
   const Corpus* corpus_;
-  const Recording* recording_;
   std::optional<double> piece_seconds_;
   double overlap_seconds_;
   std::vector<Cursor> waiting_;
@@ -67,12 +65,13 @@ class RecordingReader {
   int64_t window_start_ = 0;
 };
 
-/// One for each recording that `utterances` have, in the corpus's order.
+/// One for each recording that `utterances` have, in the order in which they first come.
 std::vector<RecordingReader> RecordingReaders(const Corpus& corpus, std::span<const size_t> utterances,
                                               std::optional<double> piece_seconds, double overlap_seconds = 0);
 
-/// Reads all of `utterances`. The callbacks run concurrently, and recordings come in no fixed order.
-void ForEachUtteranceAudio(const Corpus& corpus, std::span<const size_t> utterances, const AudioCallback& on_audio,
-                           const FailureCallback& on_failure, std::optional<double> piece_seconds = {});
+/// Reads all of `utterances`, as RecordingReader does. The callbacks run concurrently, but on one thread for a
+/// recording, and recordings come in no fixed order.
+void ForEachUtteranceAudio(const Corpus& corpus, std::vector<uint32_t> utterances, double piece_seconds,
+                           const PieceCallback& on_audio, const FailureCallback& on_failure);
 
 }  // namespace senone

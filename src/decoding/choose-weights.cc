@@ -45,8 +45,8 @@ std::string WeightTrials::Table() const {
 WeightTrials TryWeights(Model& model, const Corpus& corpus, const Vocabulary& vocabulary, const BeamOptions& options,
                         double window_seconds, SkipLog& skips) {
   const std::vector<size_t> utterances = WithTranscripts(corpus, AllUtterances(corpus), skips);
-  std::vector<std::string> references(corpus.utterances.size());
-  for (const size_t index : utterances) references[index] = FoldCase(corpus.utterances[index].transcript.value());
+  std::vector<std::string> references(corpus.size());
+  for (const size_t index : utterances) references[index] = FoldCase(corpus[index].transcript.value());
   WeightTrials result{{}, ChooseErrorUnit(references)};
   for (const float weight : kWeights) {
     for (const float bonus : kBonuses) result.trials.push_back({{weight, bonus, options.beam, options.margin}, {}});
@@ -63,7 +63,7 @@ WeightTrials TryWeights(Model& model, const Corpus& corpus, const Vocabulary& vo
     }
   };
   DecodeCorpus(model, corpus, utterances, {options.Selection(), start, take, window_seconds}, skips);
-  skips.Finish(corpus.utterances.size());
+  skips.Finish(corpus.size());
   if (result.trials.front().edits.reference_words == 0) throw Error("the transcripts hold no word");
   return result;
 }

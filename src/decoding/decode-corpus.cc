@@ -33,7 +33,7 @@ class CorpusDecoder {
         windows_(model, decoding.window_seconds),
         turn_seconds_(TurnSeconds(model.parameters.device())),
         engine_(model.network, model.parameters, nullptr),
-        failed_(corpus.utterances.size()) {}
+        failed_(corpus.size()) {}
 
   void Run() {
     const FrontEnd& front_end = model_.front_end;
@@ -61,7 +61,7 @@ class CorpusDecoder {
   /// Thread-safe.
   void Fail(size_t utterance, const std::string& reason) {
     const std::scoped_lock lock(failure_mutex_);
-    if (!failed_[utterance]) skips_.Skip(corpus_.utterances[utterance].key, reason);
+    if (!failed_[utterance]) skips_.Skip(corpus_[utterance].key, reason);
     failed_[utterance] = true;
   }
 
@@ -94,7 +94,7 @@ class CorpusDecoder {
   void Advance(Progress& progress) {
     const size_t utterance = progress.transcript.utterance;
     try {
-      if (progress.searches.empty()) progress.searches = decoding_.start(corpus_.utterances[utterance]);
+      if (progress.searches.empty()) progress.searches = decoding_.start(corpus_[utterance]);
       for (std::unique_ptr<Search>& search : progress.searches) {
         for (const FrameScores& scores : progress.waiting) {
           for (int64_t frame = 0; frame < scores.Count(); ++frame) search->Advance(scores[frame]);
@@ -143,11 +143,11 @@ class CorpusDecoder {
 }  // namespace
 
 std::vector<size_t> WithTranscripts(const Corpus& corpus, std::vector<size_t> utterances, SkipLog& skips) {
-  const auto lacks_one = [&](size_t index) { return !corpus.utterances[index].transcript; };
+  const auto lacks_one = [&](size_t index) { return !corpus[index].transcript; };
   if (std::ranges::all_of(utterances, lacks_one))
     throw Error("no utterance has a transcript; this needs a data directory with 'text'");
   for (const size_t index : utterances) {
-    if (lacks_one(index)) skips.Skip(corpus.utterances[index].key, "it has no transcript");
+    if (lacks_one(index)) skips.Skip(corpus[index].key, "it has no transcript");
   }
   std::erase_if(utterances, lacks_one);
   return utterances;

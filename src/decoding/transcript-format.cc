@@ -11,7 +11,7 @@ namespace senone {
 namespace {
 
 /// The key of a Kaldi table need not be UTF-8.
-std::string Quoted(const std::string& text) {
+std::string Quoted(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
@@ -21,18 +21,19 @@ std::vector<size_t> OrderOfTranscripts(TranscriptFormat format, const Corpus& co
   std::vector<size_t> order = AllUtterances(corpus);
   if (format != TranscriptFormat::kCtm || corpus.stored) return order;
   std::ranges::stable_sort(order, {}, [&](size_t index) {
-    return std::pair(corpus.utterances[index].recording, corpus.utterances[index].start_seconds);
+    const Utterance utterance = corpus[index];
+    return std::pair(corpus.RecordingOf(utterance).key, utterance.start_seconds);
   });
   return order;
 }
 
 std::string FormatTranscript(TranscriptFormat format, const Corpus& corpus, const Transcript& transcript) {
-  const Utterance& utterance = corpus.utterances[transcript.utterance];
+  const Utterance utterance = corpus[transcript.utterance];
   const std::vector<TimedWord>& words = transcript.results.front();
   if (format == TranscriptFormat::kText)
     return fmt::format("{}{}{}\n", utterance.key, words.empty() ? "" : " ", JoinWords(words));
 
-  const std::string& recording = corpus.stored ? utterance.key : corpus.recordings[utterance.recording].key;
+  const std::string_view recording = corpus.RecordingOf(utterance).key;
   // Rounded first, so that a start and a duration add up to the end.
   const auto seconds = [&](int64_t frame) {
     return std::round(1000 * (utterance.start_seconds + transcript.clock.SecondsAt(frame))) / 1000;

@@ -18,17 +18,15 @@ void ReadCorpus(const Model& model, const Corpus& corpus, const ForwardSource::S
   SkipLog skips;
   PieceOptions options;
   options.fewest_frames = model.network.FewestFrames();
-  options.on_failure = [&](size_t index, const std::string& reason) {
-    skips.Skip(corpus.utterances[index].key, reason);
-  };
+  options.on_failure = [&](size_t index, const std::string& reason) { skips.Skip(corpus[index].key, reason); };
   VisitInGroups(corpus, AllUtterances(corpus), model.front_end, options, [&](std::span<Piece> pieces) {
     for (Piece& piece : pieces) {
       auto& [rows, cols, values] = piece.features;
       // Whatever stopped the writing is the error that the user gets.
-      if (!take(corpus.utterances[piece.utterance].key, {rows, cols, std::move(values)})) throw Error("stopped");
+      if (!take(std::string(corpus[piece.utterance].key), {rows, cols, std::move(values)})) throw Error("stopped");
     }
   });
-  skips.Finish(corpus.utterances.size());
+  skips.Finish(corpus.size());
 }
 
 }  // namespace

@@ -20,13 +20,18 @@ std::string_view TakeUntil(char ending, std::string_view& text) {
 }  // namespace
 
 std::optional<std::string_view> LineReader::Next() {
+  const std::optional<std::string_view> line = NextBytes();
+  if (line && !IsUtf8Text(*line)) throw Error(fmt::format("{}:{}: {}", name_, number_, kNotUtf8));
+  return line;
+}
+
+std::optional<std::string_view> LineReader::NextBytes() {
   if (before_feed_.empty()) {
     if (rest_.empty()) return std::nullopt;
     before_feed_ = TakeUntil('\n', rest_);
   }
   std::string_view line = TakeUntil('\r', before_feed_);
   ++number_;
-  if (!IsUtf8Text(line)) throw Error(fmt::format("{}:{}: not UTF-8 text; convert it with iconv", name_, number_));
   // On any line, because files are often joined with cat.
   if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
   return line;

@@ -15,6 +15,8 @@ class LineReader {
 
   /// Empty after the last line. Throws if the line is not UTF-8.
   std::optional<std::string_view> Next();
+  /// The same in any encoding.
+  std::optional<std::string_view> NextBytes();
   /// Of the line that Next gave, from 1.
   int64_t Number() const { return number_; }
 

@@ -9,6 +9,7 @@
 namespace senone {
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+inline constexpr std::string_view kNotUtf8 = "not UTF-8 text; convert it with iconv";
 
 bool IsAscii(std::string_view text);
 

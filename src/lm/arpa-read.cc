@@ -7,9 +7,9 @@
 #include <fmt/core.h>
 
 #include "cudamatrix/error.h"
+#include "src/io/large-text.h"
 #include "src/io/text.h"
 #include "src/lm/arpa.h"
-#include "src/lm/large-text.h"
 #include "src/lm/ngram-lookup.h"
 
 namespace senone {

@@ -1,8 +1,8 @@
 #include <fmt/compile.h>
 #include <fmt/format.h>
 
+#include "src/io/large-text.h"
 #include "src/lm/arpa.h"
-#include "src/lm/large-text.h"
 
 namespace senone {
 namespace {

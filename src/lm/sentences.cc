@@ -8,9 +8,9 @@
 #include <fmt/core.h>
 
 #include "cudamatrix/error.h"
+#include "src/io/large-text.h"
 #include "src/io/text.h"
 #include "src/io/unspaced-scripts.h"
-#include "src/lm/large-text.h"
 
 namespace senone {
 namespace {

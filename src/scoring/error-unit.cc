@@ -18,10 +18,10 @@ std::string_view RateName(ErrorUnit unit) {
   return kNames.at(static_cast<size_t>(unit));
 }
 
-ErrorUnit ChooseErrorUnit(std::span<const std::string> transcripts) {
+ErrorUnit ChooseErrorUnit(const TextList& transcripts) {
   // A word of another script counts once, however long it is.
   int64_t lead = 0;
-  for (const std::string& transcript : transcripts) {
+  for (const std::string_view transcript : transcripts.All()) {
     for (const std::string_view word : SplitWords(transcript)) {
       const int64_t unspaced = IsAscii(word) ? 0 : std::ranges::count_if(SplitCodePoints(word), IsUnspaced);
       lead += unspaced > 0 ? unspaced : -1;

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "src/io/text-list.h"
 
 namespace senone {
 
@@ -18,7 +19,7 @@ std::string_view UnitName(ErrorUnit unit);
 std::string_view RateName(ErrorUnit unit);
 
 /// Characters for transcripts mostly in a script that has no spaces between words, such as Chinese; words otherwise.
-ErrorUnit ChooseErrorUnit(std::span<const std::string> transcripts);
+ErrorUnit ChooseErrorUnit(const TextList& transcripts);
 
 /// The words of `text`, or its code points other than spaces. They point into `text`.
 std::vector<std::string_view> SplitUnits(std::string_view text, ErrorUnit unit);

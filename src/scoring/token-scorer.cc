@@ -6,7 +6,7 @@
 
 namespace senone {
 
-TokenScorer::TokenScorer(const TokenSet& tokens, std::span<const std::string> transcripts)
+TokenScorer::TokenScorer(const TokenSet& tokens, const TextList& transcripts)
     : tokens_(tokens), unit_(tokens.Kind() == TokenKind::kPhones ? ErrorUnit::kPhones : ChooseErrorUnit(transcripts)) {}
 
 std::string TokenScorer::Reference(std::string_view transcript) const {

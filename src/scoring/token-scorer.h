@@ -1,9 +1,9 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 
+#include "src/io/text-list.h"
 #include "src/scoring/word-edits.h"
 #include "src/tokens/token-set.h"
 
@@ -13,7 +13,7 @@ namespace senone {
 class TokenScorer {
  public:
   /// The script is judged from `transcripts`. The tokens must outlive the scorer.
-  TokenScorer(const TokenSet& tokens, std::span<const std::string> transcripts);
+  TokenScorer(const TokenSet& tokens, const TextList& transcripts);
 
   ErrorUnit Unit() const { return unit_; }
 

@@ -48,12 +48,12 @@ std::vector<float> Embedder::Embed(const Batch& batch) {
 
 Embeddings EmbedCorpus(Model& model, const Corpus& corpus, std::span<const size_t> utterances, SkipLog& skips) {
   Embedder embedder(model, model.parameters);
-  std::vector<EmbeddedPieces> results(corpus.utterances.size());
+  std::vector<EmbeddedPieces> results(corpus.size());
 
   PieceOptions options;
   options.piece_seconds = kSpeakerPieceSeconds;
   options.on_failure = [&](size_t utterance, const std::string& reason) {
-    if (!std::exchange(results[utterance].failed, true)) skips.Skip(corpus.utterances[utterance].key, reason);
+    if (!std::exchange(results[utterance].failed, true)) skips.Skip(corpus[utterance].key, reason);
   };
   const auto on_batch = [&](const Batch& batch, std::span<const Piece> pieces) {
     const std::vector<float> rows = embedder.Embed(batch);
@@ -72,7 +72,7 @@ Embeddings EmbedCorpus(Model& model, const Corpus& corpus, std::span<const size_
   for (const size_t utterance : utterances) {
     const EmbeddedPieces result = std::move(results[utterance]);
     if (result.failed) continue;
-    const std::string& key = corpus.utterances[utterance].key;
+    const std::string key(corpus[utterance].key);
     if (std::ranges::max(result.speech_frames) == 0)
       fmt::print(stderr, "warning: {}: no speech was found, so all of it is embedded\n", key);
     embeddings.Add(key, result.Mean());

@@ -33,15 +33,22 @@ Script::Script(std::string_view name) {
   for (int64_t number = 1; !rest.empty(); ++number) {
     std::string_view line = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-    line = Trim(line.substr(line.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
-    if (const size_t space = line.find_first_of(" \t"); space != std::string_view::npos) {
-      entries_.push_back({std::string(line.substr(0, space)), std::string(Trim(line.substr(space))), number});
-    } else if (line.find_first_of("=/.") != std::string_view::npos) {
-      entries_.push_back(HtkEntry(line, number));
-    } else if (!line.empty()) {
-      throw Error(fmt::format("{}:{}: '{}' has no file", name_, number, line));
+    if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+    try {
+      if (std::optional<Entry> entry = ParseLine(line, number)) entries_.push_back(*std::move(entry));
+    } catch (const Error& error) {
+      throw Error(fmt::format("{}:{}: {}", name_, number, error.what()));
     }
   }
+}
+
+std::optional<Script::Entry> Script::ParseLine(std::string_view line, int64_t number) {
+  line = Trim(line);
+  if (line.empty()) return std::nullopt;
+  if (const size_t space = line.find_first_of(" \t"); space != std::string_view::npos)
+    return Entry{std::string(line.substr(0, space)), std::string(Trim(line.substr(space))), number};
+  if (line.find_first_of("=/.") != std::string_view::npos) return HtkEntry(line, number);
+  throw Error(fmt::format("'{}' has no file", line));
 }
 
 const Script::Entry* Script::Find(std::string_view key) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -22,6 +23,9 @@ class Script {
   explicit Script(std::string_view name);
   Script(const Script&) = delete;
   Script& operator=(const Script&) = delete;
+
+  /// Empty for a blank line. Its errors do not say where the line is.
+  static std::optional<Entry> ParseLine(std::string_view line, int64_t number);
 
   const std::string& Name() const { return name_; }
   /// In the order of the lines. A key may come more than once.

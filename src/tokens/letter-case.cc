@@ -43,15 +43,15 @@ std::string ToLowerCase(std::string_view text) { return MapCodePoints(text, utf8
 
 std::string ToUpperCase(std::string_view text) { return MapCodePoints(text, utf8proc_toupper); }
 
-std::optional<TokenSet> CoverInAnyCase(const TokenSet& tokens, std::span<const std::string> transcripts) {
+std::optional<TokenSet> CoverInAnyCase(const TokenSet& tokens, const TextList& transcripts) {
   std::vector candidates{tokens};
   if (tokens.Kind() == TokenKind::kWords || tokens.Kind() == TokenKind::kCharacters) {
     candidates.push_back(Relabelled(tokens, ToLowerCase, ToUpperCase));
     candidates.push_back(Relabelled(tokens, ToUpperCase, ToLowerCase));
   }
   for (const TokenSet& candidate : candidates) {
-    const auto encodes = [&](const std::string& transcript) { return candidate.Encode(transcript).has_value(); };
-    if (std::ranges::all_of(transcripts, encodes)) return candidate;
+    const auto encodes = [&](std::string_view transcript) { return candidate.Encode(transcript).has_value(); };
+    if (std::ranges::all_of(transcripts.All(), encodes)) return candidate;
   }
   return std::nullopt;
 }

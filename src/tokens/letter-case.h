@@ -1,10 +1,10 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 
+#include "src/io/text-list.h"
 #include "src/tokens/token-set.h"
 
 namespace senone {
@@ -17,6 +17,6 @@ inline std::string FoldCase(std::string_view text) { return ToLowerCase(ToUpperC
 
 /// A set with the ids of `tokens` that encodes every transcript: `tokens` itself, or else its words or characters
 /// relabelled in lower or in upper case. Empty if none does, as when a set of one case meets mixed-case transcripts.
-std::optional<TokenSet> CoverInAnyCase(const TokenSet& tokens, std::span<const std::string> transcripts);
+std::optional<TokenSet> CoverInAnyCase(const TokenSet& tokens, const TextList& transcripts);
 
 }  // namespace senone

@@ -95,13 +95,11 @@ void CheckTokenOptions(const TokenOptions& options) {
   if (options.subword_model) ReadSubwordModel(*options.subword_model);
 }
 
-TokenSet MakeTokens(const TokenOptions& options, std::span<const std::string> training,
-                    std::span<const std::string> validation) {
+TokenSet MakeTokens(const TokenOptions& options, const TextList& training, const TextList& validation) {
   const std::optional<TokenKind> requested = RequestedKind(options);
   if (options.lexicon) return TokenSet::FromLexicon(LexiconFor(*options.lexicon, WordCounts(training)));
   const TokenKind kind = requested ? *requested : ChooseTokenKind(training);
-  std::vector<std::string> all(training.begin(), training.end());
-  all.insert(all.end(), validation.begin(), validation.end());
+  const TextList all = training + validation;
   if (kind == TokenKind::kSubwords) return TokenSet::FromSubwords(SubwordModelFor(options, WordCounts(training)), all);
   return TokenSet::FromTranscripts(kind, all);
 }

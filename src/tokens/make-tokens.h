@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
-#include <span>
 #include <string>
 
+#include "src/io/text-list.h"
 #include "src/tokens/token-set.h"
 
 namespace senone {
@@ -29,7 +29,6 @@ void CheckTokenOptions(const TokenOptions& options);
 
 /// Tokens chosen for, and learnt from, `training`. They encode all of it and of `validation`, except that phones cannot
 /// encode a word that the lexicon lacks. Throws as CheckTokenOptions does, or if a file lacks most of the words.
-TokenSet MakeTokens(const TokenOptions& options, std::span<const std::string> training,
-                    std::span<const std::string> validation = {});
+TokenSet MakeTokens(const TokenOptions& options, const TextList& training, const TextList& validation = {});
 
 }  // namespace senone

@@ -43,7 +43,7 @@ TokenKind ParseTokenKind(std::string_view name) {
   throw Error(fmt::format("tokens are 'words', 'characters', 'phones' or 'subwords', not '{}'", name));
 }
 
-TokenKind ChooseTokenKind(std::span<const std::string> transcripts) {
+TokenKind ChooseTokenKind(const TextList& transcripts) {
   const WordCounts text(transcripts);
   if (SuitsWords(text)) return TokenKind::kWords;
   return SuitsSubwords(text) ? TokenKind::kSubwords : TokenKind::kCharacters;

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
+
+#include "src/io/text-list.h"
 
 namespace senone {
 
@@ -17,6 +18,6 @@ TokenKind ParseTokenKind(std::string_view name);
 
 /// Words for a small closed vocabulary, such as digits or commands; subwords for much text in a small alphabet;
 /// characters otherwise.
-TokenKind ChooseTokenKind(std::span<const std::string> transcripts);
+TokenKind ChooseTokenKind(const TextList& transcripts);
 
 }  // namespace senone

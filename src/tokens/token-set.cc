@@ -82,7 +82,7 @@ TokenSet::TokenSet(TokenKind kind, std::vector<std::string> symbols, std::shared
   }
 }
 
-TokenSet TokenSet::FromTranscripts(TokenKind kind, std::span<const std::string> transcripts) {
+TokenSet TokenSet::FromTranscripts(TokenKind kind, const TextList& transcripts) {
   std::set<std::string> seen;
   for (const auto& [word, count] : WordCounts(transcripts).counts) {
     if (kind == TokenKind::kWords) {
@@ -92,8 +92,8 @@ TokenSet TokenSet::FromTranscripts(TokenKind kind, std::span<const std::string> 
     }
   }
   if (seen.empty()) throw Error("the transcripts hold no word");
-  const auto has_gap = [](const std::string& transcript) { return SplitWords(transcript).size() > 1; };
-  if (kind == TokenKind::kCharacters && std::ranges::any_of(transcripts, has_gap)) seen.emplace(kWordGapSymbol);
+  const auto has_gap = [](std::string_view transcript) { return SplitWords(transcript).size() > 1; };
+  if (kind == TokenKind::kCharacters && std::ranges::any_of(transcripts.All(), has_gap)) seen.emplace(kWordGapSymbol);
   std::vector<std::string> symbols{std::string(kBlankSymbol)};
   symbols.insert(symbols.end(), seen.begin(), seen.end());
   return {kind, std::move(symbols)};
@@ -104,7 +104,7 @@ TokenSet TokenSet::FromLexicon(Lexicon lexicon) {
   return {TokenKind::kPhones, PhoneSymbols(*shared), shared, nullptr};
 }
 
-TokenSet TokenSet::FromSubwords(SubwordModel model, std::span<const std::string> transcripts) {
+TokenSet TokenSet::FromSubwords(SubwordModel model, const TextList& transcripts) {
   std::set<std::string> added;
   for (const auto& [word, count] : WordCounts(transcripts).counts) {
     for (std::string& symbol : SubwordSymbols(model, word)) added.insert(std::move(symbol));

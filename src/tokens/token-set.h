@@ -10,6 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "src/io/text-list.h"
 #include "src/tokens/token-kind.h"
 
 namespace senone {
@@ -37,11 +38,11 @@ class TokenSet {
   TokenSet(TokenKind kind, std::vector<std::string> symbols);
 
   /// Words or characters: the blank, then every symbol in `transcripts` in byte order. Throws if they hold no word.
-  static TokenSet FromTranscripts(TokenKind kind, std::span<const std::string> transcripts);
+  static TokenSet FromTranscripts(TokenKind kind, const TextList& transcripts);
   /// The blank, then the lexicon's phones.
   static TokenSet FromLexicon(Lexicon lexicon);
   /// The blank, the model's pieces, and the characters of any word in `transcripts` that the model cannot split.
-  static TokenSet FromSubwords(SubwordModel model, std::span<const std::string> transcripts);
+  static TokenSet FromSubwords(SubwordModel model, const TextList& transcripts);
   /// Characters, from the symbols of a `vocab.json` by id. The first is the blank, whatever its name.
   static TokenSet FromVocabulary(std::vector<std::string> symbols, std::string_view word_gap = "|");
 

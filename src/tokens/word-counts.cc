@@ -7,10 +7,10 @@
 
 namespace senone {
 
-WordCounts::WordCounts(std::span<const std::string> transcripts) {
+WordCounts::WordCounts(const TextList& transcripts) {
   // Hashing millions of words is several times faster than keeping them in order.
   std::unordered_map<std::string, int64_t> unordered;
-  for (const std::string& transcript : transcripts) {
+  for (const std::string_view transcript : transcripts.All()) {
     for (const std::string_view word : SplitWords(transcript)) ++unordered[ComposeAccents(word)];
   }
   counts.insert(unordered.begin(), unordered.end());

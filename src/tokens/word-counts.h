@@ -2,14 +2,15 @@
 
 #include <cstdint>
 #include <map>
-#include <span>
 #include <string>
+
+#include "src/io/text-list.h"
 
 namespace senone {
 
 /// How often each word of some transcripts occurs, with accents composed.
 struct WordCounts {
-  explicit WordCounts(std::span<const std::string> transcripts);
+  explicit WordCounts(const TextList& transcripts);
 
   std::map<std::string, int64_t> counts;
   /// These two count every occurrence.

@@ -46,7 +46,7 @@ class BatchPrefetcher {
   const SpecAugmentOptions& augmentation_;
   uint32_t seed_;
   int next_epoch_;
-  std::vector<Draws> epoch_;
+  Epoch epoch_;
   size_t position_;
   /// What is left of the batch before `position_`, from its end.
   Hand hand_;

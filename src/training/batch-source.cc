@@ -1,69 +1,90 @@
 #include "src/training/batch-source.h"
 
 #include <algorithm>
+#include <array>
+#include <random>
+
+#include "cudamatrix/cpu/random-bits.h"
+#include "cudamatrix/scalar-math.h"
 
 namespace senone {
 namespace {
 
-std::vector<Labels> LabelsOf(const Draws& draws) {
-  std::vector<Labels> labels;
-  for (const Draw& draw : draws) labels.push_back(draw.labels);
-  return labels;
-}
-
-const Example::Version& DrawVersion(const Example& example, std::mt19937_64& random) {
-  return example.versions[random() % example.versions.size()];
-}
+/// An epoch is cut into batches this many draws at a time.
+constexpr size_t kDrawsAtOnce = 16384;
 
 }  // namespace
 
-BatchSource::BatchSource(const Network& network, const FrontEnd& front_end, const FeatureStore& store,
-                         std::span<const Example> examples, const BatchSizes& sizes)
+Draws Epoch::operator[](size_t step) const { return DrawsBetween(starts_[step], starts_[step + 1]); }
+
+Draws Epoch::DrawsBetween(size_t begin, size_t end) const {
+  Draws draws;
+  draws.reserve(end - begin);
+  for (size_t i = begin; i < end; ++i)
+    draws.push_back(source_->MakeDraw(order_[i], order_[i] < augmented_, SplitMix(key_, i)));
+  return draws;
+}
+
+BatchSource::BatchSource(const Network& network, const FrontEnd& front_end, const ExampleStore& store,
+                         const Examples& examples, const BatchSizes& sizes)
     : network_(network),
       front_end_(front_end),
       store_(store),
-      examples_(examples),
+      examples_(examples.all),
       sizes_(sizes),
       fewest_frames_(network.FewestFrames()) {}
 
 // A batch has no padded frames, so there is no need to sort by length, and each batch is a fair sample of the corpus.
-std::vector<Draws> BatchSource::Shuffled(uint32_t seed, int epoch) const {
+Epoch BatchSource::Shuffled(uint32_t seed, int epoch) const {
   std::seed_seq seeds{seed, static_cast<uint32_t>(epoch)};
   std::mt19937_64 random(seeds);
-  Draws all;
-  for (const Example& example : examples_) {
-    if (sizes_.chunk) {
-      DrawChunks(example, *sizes_.chunk, random, all);
-    } else {
-      all.push_back({&example, DrawVersion(example, random).features, example.labels, random()});
-    }
+  Epoch result;
+  result.source_ = this;
+  result.key_ = random();
+  result.augmented_ =
+      epoch < sizes_.phase_in_epochs ? examples_.size() * epoch / sizes_.phase_in_epochs : examples_.size();
+  std::vector<uint32_t>& order = result.order_;
+  order.reserve(examples_.size());
+  for (uint32_t index = 0; index < examples_.size(); ++index) {
+    // Rounding at random gives every second of speech the same chance.
+    const size_t chunks = sizes_.chunk ? (examples_[index].frames + random() % *sizes_.chunk) / *sizes_.chunk : 1;
+    order.insert(order.end(), std::max<size_t>(chunks, 1), index);
   }
-  std::ranges::shuffle(all, random);
-  return Cut(all, sizes_.batch);
+  std::ranges::shuffle(order, random);
+
+  const size_t blocks = CeilDiv(order.size(), kDrawsAtOnce);
+  for (size_t block = 1; block <= blocks; ++block) {
+    const size_t begin = result.starts_.back();
+    const Draws draws = result.DrawsBetween(begin, order.size() * block / blocks);
+    for (const auto [first, count] : CutIntoBatches(network_, FramesOf(draws), sizes_.batch))
+      result.starts_.push_back(begin + first + count);
+  }
+  return result;
 }
 
-void BatchSource::DrawChunks(const Example& example, int64_t chunk_frames, std::mt19937_64& random,
-                             Draws& draws) const {
-  const auto below = [&](int64_t limit) { return static_cast<int64_t>(random() % limit); };
-  // Rounding at random gives every second of speech the same chance.
-  const int64_t chunks = std::max<int64_t>((example.AsRecorded().frames + below(chunk_frames)) / chunk_frames, 1);
-  for (int64_t chunk = 0; chunk < chunks; ++chunk) {
-    const auto& [features, speed] = DrawVersion(example, random);
-    const int64_t frames = std::min(features.frames, chunk_frames);
-    draws.push_back({&example, features.Range(below(features.frames - frames + 1), frames, front_end_.Dim()),
-                     std::span(example.labels).subspan(speed, 1), random()});
-  }
+Draw BatchSource::MakeDraw(uint32_t index, bool augmented, uint64_t random) const {
+  const Example& example = examples_[index];
+  const Versions& versions = store_.versions;
+  const int version = augmented ? versions.Choose(example, SplitMix(random, 0)) : 0;
+  Draw draw{&example, example.Trimmed(versions.PlaceOf(example, version)), example.labels, random,
+            example.deferred && version > 0};
+  if (!sizes_.chunk) return draw;
+  const int64_t frames = std::min(draw.features.frames, *sizes_.chunk);
+  const uint64_t first = SplitMix(random, 1) % (draw.features.frames - frames + 1);
+  draw.features = draw.features.Range(static_cast<int64_t>(first), frames);
+  draw.labels = {example.labels.offset + versions.SpeedOf(version), 1};
+  return draw;
 }
 
 std::vector<Draws> BatchSource::InOrder() const {
   Draws all;
-  for (const Example& example : examples_) all.push_back({&example, example.AsRecorded(), example.labels, 0});
-  return Cut(all, sizes_.batch);
-}
-
-std::vector<Draws> BatchSource::PartsOf(const Draws& batch) const {
-  // A batch may be a little longer than was asked, which is no reason to split it.
-  return sizes_.part < sizes_.batch ? Cut(batch, sizes_.part) : std::vector<Draws>{batch};
+  for (const Example& example : examples_) all.push_back({&example, example.AsRecorded(), example.labels});
+  std::vector<Draws> batches;
+  for (const auto [first, count] : CutIntoBatches(network_, FramesOf(all), sizes_.batch)) {
+    const auto part = std::span(all).subspan(first, count);
+    batches.emplace_back(part.begin(), part.end());
+  }
+  return batches;
 }
 
 std::vector<int64_t> BatchSource::FramesOf(const Draws& draws) const {
@@ -72,26 +93,26 @@ std::vector<int64_t> BatchSource::FramesOf(const Draws& draws) const {
   return frames;
 }
 
-std::vector<Draws> BatchSource::Cut(const Draws& all, int64_t rows) const {
-  std::vector<Draws> batches;
-  for (const auto [first, count] : CutIntoBatches(network_, FramesOf(all), rows)) {
-    const auto part = std::span(all).subspan(first, count);
-    batches.emplace_back(part.begin(), part.end());
-  }
-  return batches;
-}
-
 BatchShape BatchSource::ShapeOf(const Draws& draws) const {
-  return ShapeOfBatch(network_, FramesOf(draws), LabelsOf(draws));
+  // Only the number of labels counts, so they stay on the disk.
+  int64_t most_labels = 0;
+  for (const Draw& draw : draws) most_labels = std::max<int64_t>(most_labels, draw.labels.count);
+  const std::vector<int32_t> longest(most_labels);
+  return ShapeOfBatch(network_, FramesOf(draws), std::array{Labels(longest)});
 }
 
 void BatchSource::Fill(const Draws& draws, const SpecAugmentOptions* augmentation, Batch& batch) const {
-  batch.Arrange(FramesOf(draws), LabelsOf(draws));
+  std::vector<std::vector<int32_t>> labels;
+  for (const Draw& draw : draws) {
+    labels.push_back(store_.labels.Read(draw.labels));
+    if (draw.deferred) store_.augmenter.value().WaitFor(draw.example - examples_.data() + 1);
+  }
+  batch.Arrange(FramesOf(draws), std::vector<Labels>(labels.begin(), labels.end()));
   const int64_t dim = front_end_.Dim();
   for (size_t i = 0; i < draws.size(); ++i) {
     const int64_t frames = draws[i].features.frames;
     const std::span<float> features = batch.Features(i).first(frames * dim);
-    store_.Read(draws[i].features, features);
+    store_.features.Read(draws[i].features, features);
     front_end_.Normalize(features);
     if (augmentation != nullptr) SpecAugment(*augmentation, draws[i].augmentation_seed, features.data(), frames, dim);
     RepeatToFill(batch.Features(i), features.size());

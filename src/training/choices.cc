@@ -3,23 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "src/reports/duration.h"
 
 namespace senone {
 namespace {
 
-std::string Describe(std::span<const Example> examples) {
+std::string Describe(const Examples& examples) {
   if (examples.empty()) return "none";
-  std::set<const Utterance*> utterances;
-  std::set<std::string_view> speakers;
-  for (const Example& example : examples) {
-    utterances.insert(example.utterance);
-    speakers.insert(example.utterance->speaker);
-  }
-  return fmt::format("{} utterances, {} speakers, {} of audio", utterances.size(), speakers.size(),
-                     FormatDuration(TotalSeconds(examples)));
+  size_t utterances = 1;
+  for (size_t i = 1; i < examples.all.size(); ++i)
+    utterances += examples.all[i].utterance != examples.all[i - 1].utterance ? 1 : 0;
+  return fmt::format("{} utterances, {} speakers, {} of audio", utterances, CountSpeakers(examples.Utterances()),
+                     FormatDuration(examples.Seconds()));
 }
 
 std::string Millions(int64_t weights) { return fmt::format("{:.2f}M weights", 1e-6 * static_cast<double>(weights)); }
@@ -32,7 +28,7 @@ int64_t FrozenWeights(const Parameters& parameters) {
 
 }  // namespace
 
-void ReportChoices(const TrainingData& data, std::span<const Example> validation, const Model& model,
+void ReportChoices(const TrainingData& data, const Examples& validation, const Model& model,
                    const Parameters& parameters, const TrainingSettings& settings, RunReport& report) {
   report.Choose("training", Describe(data.training.examples));
   report.Choose("validation", Describe(validation));

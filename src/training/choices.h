@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "src/reports/run-report.h"
 #include "src/training/training-data.h"
 
@@ -10,7 +8,7 @@
 namespace senone {
 
 /// The examples, the features, the network and the augmentation. `parameters` are those that are trained.
-void ReportChoices(const TrainingData& data, std::span<const Example> validation, const Model& model,
+void ReportChoices(const TrainingData& data, const Examples& validation, const Model& model,
                    const Parameters& parameters, const TrainingSettings& settings, RunReport& report);
 void ReportSchedule(const TrainingSettings& settings, const OptimizerOptions& optimizer, RunReport& report);
 

@@ -18,8 +18,7 @@ TokenOptions OptionsFor(TokenKind kind) {
   return options;
 }
 
-std::optional<TokenSet> KeepTokens(const TokenSet& earlier, const TokenOptions& options,
-                                   std::span<const std::string> transcripts) {
+std::optional<TokenSet> KeepTokens(const TokenSet& earlier, const TokenOptions& options, const TextList& transcripts) {
   if (options != TokenOptions{} && options != OptionsFor(earlier.Kind())) return std::nullopt;
   std::optional<TokenSet> covering = CoverInAnyCase(earlier, transcripts);
   // Without another lexicon there are no other phones. Utterances with words that it lacks are skipped.
@@ -45,33 +44,25 @@ std::vector<int32_t> MatchTokens(const TokenSet& tokens, const TokenSet& earlier
 }
 
 /// The share of the examples that have fewer output frames than CTC needs. The tokens must encode them all.
-double CrowdedShare(const TokenSet& tokens, const Network& network, std::span<const Example> examples) {
+double CrowdedShare(const TokenSet& tokens, const Network& network, const Examples& examples) {
   const auto crowded = [&](const Example& example) {
     return network.OutputFrames(example.AsRecorded().frames) <
-           Ctc::FramesNeeded(tokens.Encode(example.utterance->transcript.value()).value());
+           Ctc::FramesNeeded(tokens.Encode(examples.UtteranceOf(example).transcript.value()).value());
   };
-  return static_cast<double>(std::ranges::count_if(examples, crowded)) / static_cast<double>(examples.size());
+  return static_cast<double>(std::ranges::count_if(examples.all, crowded)) / static_cast<double>(examples.all.size());
 }
 
 }  // namespace
 
-std::vector<std::string> TranscriptsOf(const Dataset& dataset) {
-  std::vector<std::string> transcripts;
-  for (const Example& example : dataset.examples) transcripts.push_back(example.utterance->transcript.value());
-  return transcripts;
-}
-
 TokenSet ChooseTokens(const TrainingData& data, const NetworkFile& file, Head& head) {
-  const std::vector<std::string> training = TranscriptsOf(data.training);
+  const TextList training = data.training.examples.Transcripts();
   // The tokens must cover these too, or their loss would be undefined.
-  const auto validation = data.given_validation ? TranscriptsOf(*data.given_validation) : std::vector<std::string>{};
+  const TextList validation = data.given_validation ? data.given_validation->examples.Transcripts() : TextList();
   TokenOptions options = data.request.tokens;
   const bool open = options == TokenOptions{};
   const TokenSet* earlier = data.initial ? std::get_if<TokenSet>(&data.initial->outputs) : nullptr;
   if (earlier != nullptr) {
-    std::vector<std::string> all = training;
-    all.insert(all.end(), validation.begin(), validation.end());
-    std::optional<TokenSet> kept = KeepTokens(*earlier, options, all);
+    std::optional<TokenSet> kept = KeepTokens(*earlier, options, training + validation);
     head.kept = kept.has_value();
     if (kept) return *std::move(kept);
     // New words need not be few enough to be tokens.

@@ -1,14 +1,8 @@
 #pragma once
 
-#include <span>
-#include <string>
-#include <vector>
-
 #include "src/training/training-data.h"
 
 namespace senone {
-
-std::vector<std::string> TranscriptsOf(const Dataset& dataset);
 
 /// The initial model's tokens, if the request allows them and they cover the transcripts; else new ones that the
 /// network in `file` has frames enough for. Says in `head` what it takes from the initial model's.

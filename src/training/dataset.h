@@ -1,45 +1,38 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "src/training/examples.h"
-#include "src/training/frozen-convolutions.h"
+#include "src/training/example-maker.h"
 #include "src/training/request.h"
 
 namespace senone {
 
-/// How utterances become examples.
-struct Extraction {
-  /// Why an utterance is of no use to the task, if it is not.
-  std::function<std::optional<std::string>(const Utterance&)> find_flaw;
-  /// Longer utterances give an example for each piece. Without this, those past Example::kMaxSeconds are skipped.
-  std::optional<double> piece_seconds = {};
-  std::vector<double> speeds = {1};
-  /// May be null.
-  const Corrupter* corrupter = nullptr;
-  uint32_t seed = 0;
-  /// If not null, the features are the output of these.
-  FrozenConvolutions* convolutions = nullptr;
-};
+/// Parts of the data by name, each with a digest of it.
+using DataFingerprint = std::vector<std::pair<std::string, uint32_t>>;
 
-/// A data directory on its way to becoming examples.
+/// A corpus on its way to becoming examples.
 struct Dataset {
-  /// Throws if the directory lacks the file with the task's labels, or the `input` if that is given.
-  Dataset(std::filesystem::path data_dir, const TrainingRequest& request, std::optional<InputKind> input);
+  /// Throws if the corpus lacks the task's labels, or the `input` if that is given.
+  Dataset(std::filesystem::path data, const TrainingRequest& request, std::optional<InputKind> input);
+  Dataset(const Dataset&) = delete;
+  Dataset& operator=(const Dataset&) = delete;
 
   /// Reads the speech and stores its features. Throws if that leaves no example.
   void Extract(const Extraction& extraction, const FrontEnd& front_end, FeatureStore& store);
   /// Throws if too many utterances were skipped.
   void FinishSkips() const;
+  /// Once labelled. It does not depend on where the files are, or on the order of their lines. `role` begins each name.
+  DataFingerprint Fingerprint(std::string_view role, const LabelStore& labels) const;
 
-  std::filesystem::path folder;
+  std::filesystem::path path;
   Corpus corpus;
   SkipLog skips;
-  std::vector<Example> examples;
+  Examples examples{&corpus};
+  SpeechSummary speech;
 };
 
 }  // namespace senone

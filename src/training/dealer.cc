@@ -25,9 +25,9 @@ std::vector<Draws> Balance(const Draws& batch, const std::vector<int64_t>& rows,
 }
 
 double CountLabels(std::span<const Draws> parts) {
-  size_t labels = 0;
+  int64_t labels = 0;
   for (const Draws& part : parts) {
-    for (const Draw& draw : part) labels += draw.labels.size();
+    for (const Draw& draw : part) labels += draw.labels.count;
   }
   return static_cast<double>(labels);
 }

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <numeric>
+#include <optional>
 #include <random>
-#include <set>
+#include <span>
 
 #include "cudamatrix/scalar-math.h"
 
@@ -14,52 +15,87 @@ namespace {
 constexpr double kMostHeldOutSeconds = 3600;
 constexpr size_t kMostNormalizationExamples = 2000;
 
-/// Values of the `field`, drawn at random, whose examples come to about `seconds`. None if each has far more.
-std::set<std::string_view> DrawGroups(std::span<const Example> examples, std::string Utterance::* field,
-                                      double seconds) {
-  std::map<std::string_view, double> totals;
-  for (const Example& example : examples) totals[example.utterance->*field] += example.seconds;
-  std::vector<std::pair<std::string_view, double>> groups(totals.begin(), totals.end());
-  std::ranges::shuffle(groups, std::mt19937(std::seed_seq::result_type{1}));
-  std::set<std::string_view> drawn;
-  double total = 0;
-  for (const auto& [name, size] : groups) {
-    if (total + size / 2 > seconds || drawn.size() + 1 == groups.size()) continue;
-    total += size;
-    drawn.insert(name);
+/// Which examples are in some groups, drawn at random, that come to about `seconds`. None if each has far more.
+std::optional<std::vector<bool>> DrawGroups(const Examples& examples, std::string_view Utterance::* field,
+                                            double seconds) {
+  const auto group_of = [&](uint32_t index) { return examples.UtteranceOf(examples.all[index]).*field; };
+  std::vector<uint32_t> order(examples.all.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (!std::ranges::is_sorted(order, {}, group_of))
+    std::ranges::sort(order, {}, [&](uint32_t index) { return std::pair(group_of(index), index); });
+  std::vector<bool> begins_group(order.size() + 1, true);
+  for (size_t i = 1; i < order.size(); ++i) begins_group[i] = group_of(order[i]) != group_of(order[i - 1]);
+  std::vector<uint32_t> starts;
+  starts.reserve(order.size());
+  for (size_t i = 0; i < order.size(); ++i) {
+    if (begins_group[i]) starts.push_back(i);
   }
-  return total >= seconds / 2 ? drawn : std::set<std::string_view>{};
+  std::ranges::shuffle(starts, std::mt19937(std::seed_seq::result_type{1}));
+
+  std::vector<bool> drawn(order.size());
+  size_t groups_left = starts.size();
+  double total = 0;
+  for (const size_t start : starts) {
+    const std::span group(&order[start], std::find(begins_group.begin() + start + 1, begins_group.end(), true) -
+                                             (begins_group.begin() + start));
+    double size = 0;
+    for (const uint32_t index : group) size += examples.all[index].seconds;
+    if (total + size / 2 > seconds || groups_left == 1) continue;
+    total += size;
+    --groups_left;
+    for (const uint32_t index : group) drawn[index] = true;
+  }
+  return total > 0 && total >= seconds / 2 ? std::optional(std::move(drawn)) : std::nullopt;
 }
 
 }  // namespace
 
-std::vector<Example> HoldOut(std::vector<Example>& examples, double share) {
-  const double seconds = std::min(share * TotalSeconds(examples), kMostHeldOutSeconds);
-  for (const auto field : {&Utterance::speaker, &Utterance::key}) {
-    const std::set<std::string_view> drawn = DrawGroups(examples, field, seconds);
-    if (drawn.empty()) continue;
-    const auto rest = std::ranges::stable_partition(
-        examples, [&](const Example& example) { return !drawn.contains(example.utterance->*field); });
-    std::vector<Example> held_out(std::make_move_iterator(rest.begin()), std::make_move_iterator(rest.end()));
-    examples.erase(rest.begin(), rest.end());
-    return held_out;
-  }
-  return {};
+TextList Examples::Transcripts() const {
+  return {all.size(), [this](size_t index) { return UtteranceOf(all[index]).transcript.value(); }};
 }
 
-void EstimateNormalization(std::span<const Example> examples, const FeatureStore& store, FrontEnd& front_end) {
+double Examples::Seconds() const {
+  double seconds = 0;
+  for (const Example& example : all) seconds += example.seconds;
+  return seconds;
+}
+
+void Examples::Sort() {
+  // An utterance's pieces were stored one after another.
+  std::ranges::sort(all, {}, [](const Example& example) { return std::pair(+example.utterance, +example.offset); });
+}
+
+Examples HoldOut(Examples& examples, double share) {
+  const double seconds = std::min(share * examples.Seconds(), kMostHeldOutSeconds);
+  Examples held_out{examples.corpus};
+  if (seconds == 0) return held_out;
+  for (const auto field : {&Utterance::speaker, &Utterance::key}) {
+    const std::optional<std::vector<bool>> drawn = DrawGroups(examples, field, seconds);
+    if (!drawn) continue;
+    size_t kept = 0;
+    for (size_t i = 0; i < drawn->size(); ++i)
+      ((*drawn)[i] ? held_out.all.emplace_back() : examples.all[kept++]) = examples.all[i];
+    examples.all.resize(kept);
+    break;
+  }
+  return held_out;
+}
+
+void EstimateNormalization(const Examples& examples, const FeatureStore& store, int highest_rate, FrontEnd& front_end) {
   const size_t dim = front_end.Dim();
-  const size_t step = CeilDiv(examples.size(), kMostNormalizationExamples);
+  const size_t step = CeilDiv(examples.all.size(), kMostNormalizationExamples);
   // The mean over the sample of each bin's `term`, after the normalisation so far.
   const auto average = [&](const auto& term) {
     std::vector<double> sums(dim);
     double frames = 0;
-    for (size_t i = 0; i < examples.size(); i += step) {
-      const FeatureStore::Entry& entry = examples[i].AsRecorded();
+    for (size_t i = 0; i < examples.all.size(); i += step) {
+      const FeatureStore::Entry entry = examples.all[i].AsRecorded();
       std::vector<float> values(entry.frames * dim);
       store.Read(entry, values);
       front_end.Normalize(values);
-      for (size_t cell = 0; cell < values.size(); ++cell) sums[cell % dim] += term(values[cell]);
+      for (size_t start = 0; start < values.size(); start += dim) {
+        for (size_t bin = 0; bin < dim; ++bin) sums[bin] += term(values[start + bin]);
+      }
       frames += static_cast<double>(entry.frames);
     }
     for (double& sum : sums) sum /= frames;
@@ -76,16 +112,9 @@ void EstimateNormalization(std::span<const Example> examples, const FeatureStore
     return;
   }
   // Bins above the corpus's bandwidth hold nothing to learn from, and must stay silent when later audio fills them.
-  const int highest_rate = std::ranges::max(examples, {}, &Example::sample_rate).sample_rate;
   const auto heard = static_cast<size_t>(front_end.fbank.BinsBelow(static_cast<float>(highest_rate) / 2));
   for (size_t bin = 0; bin < dim; ++bin)
     front_end.scale[bin] = bin < heard ? 1 / std::max(std::sqrt(variance[bin]), 1.0F) : 0;
-}
-
-double TotalSeconds(std::span<const Example> examples) {
-  double seconds = 0;
-  for (const Example& example : examples) seconds += example.seconds;
-  return seconds;
 }
 
 }  // namespace senone

@@ -29,16 +29,19 @@ class FrameTask {
   /// Also says what the head takes from the initial model's.
   virtual void ChooseClasses(const NetworkFile& file, Head& head) = 0;
   virtual ModelOutputs Outputs() const = 0;
-  /// Sets the labels, or says why that cannot be done.
-  virtual std::optional<std::string> Label(const Network& network, Example& example) const = 0;
+  /// Gives the example's labels and fits it to them, or says why that cannot be done.
+  virtual std::optional<std::string> Label(const Network& network, const Utterance& utterance, Example& example,
+                                           std::vector<int32_t>& labels) const = 0;
   /// How many output frames each class has in training. Outputs() may change with it.
-  virtual ClassCounts CountFrames(const Network& network, std::span<const Example> examples) = 0;
+  virtual ClassCounts CountFrames(const Network& network, const Examples& examples) = 0;
   /// The name of the choice, and its text.
   virtual std::pair<std::string, std::string> DescribeClasses() const = 0;
 
   // For validation. `path` is the best class at each of the example's output frames.
-  virtual Errors CountErrors(const Example& example, std::span<const int32_t> path) const = 0;
-  virtual UtteranceResult Show(const Example& example, std::span<const int32_t> path) const = 0;
+  virtual Errors CountErrors(const Utterance& utterance, const Example& example,
+                             std::span<const int32_t> path) const = 0;
+  virtual UtteranceResult Show(const Utterance& utterance, const Example& example,
+                               std::span<const int32_t> path) const = 0;
   /// Without the loss.
   virtual ValidationFigures Measure(double error_percent) const = 0;
 };

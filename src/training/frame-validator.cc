@@ -21,8 +21,9 @@ struct Judged {
 }  // namespace
 
 FrameValidator::FrameValidator(const FrameTask& task, const Network& network, Parameters& parameters,
-                               const FrontEnd& front_end, const FeatureStore& store, std::span<const Example> examples)
+                               const FrontEnd& front_end, const ExampleStore& store, const Examples& examples)
     : task_(task),
+      examples_(examples),
       source_(network, front_end, store, examples, {InferenceBatchRows(parameters.device(), front_end)}),
       engine_(network, parameters, &task.loss()),
       batch_(network, &task.loss(), parameters.device()) {}
@@ -39,7 +40,9 @@ Validation FrameValidator::Measure() {
     const std::vector<int32_t> best = BestPath(engine_.Output());
     for (size_t i = 0; i < draws.size(); ++i) {
       const auto path = std::span(best).subspan(batch_.OutputRows(i).begin, batch_.OutputRows(i).size());
-      all.push_back({draws[i].example, {path.begin(), path.end()}, task_.CountErrors(*draws[i].example, path)});
+      const Example& example = *draws[i].example;
+      all.push_back(
+          {&example, {path.begin(), path.end()}, task_.CountErrors(examples_.UtteranceOf(example), example, path)});
       wrong += static_cast<double>(all.back().errors.wrong);
       total += static_cast<double>(all.back().errors.total);
     }
@@ -49,15 +52,16 @@ Validation FrameValidator::Measure() {
   Validation validation{task_.Measure(100 * wrong / total)};
   validation.figures.loss = totals.PerLabel();
 
+  const auto show = [&](const Judged& one) {
+    return task_.Show(examples_.UtteranceOf(*one.example), *one.example, one.path);
+  };
   const size_t listed = std::min(all.size(), Validation::kListed);
   for (size_t i = 0; i < listed; ++i) {
     const Judged& sample = all[i * all.size() / listed];
-    if (UtteranceResult result = task_.Show(*sample.example, sample.path); !result.words.empty())
-      validation.samples.push_back(std::move(result));
+    if (UtteranceResult result = show(sample); !result.words.empty()) validation.samples.push_back(std::move(result));
   }
   std::ranges::stable_sort(all, std::greater(), &Judged::Badness);
-  for (size_t i = 0; i < listed && all[i].errors.wrong > 0; ++i)
-    validation.worst.push_back(task_.Show(*all[i].example, all[i].path));
+  for (size_t i = 0; i < listed && all[i].errors.wrong > 0; ++i) validation.worst.push_back(show(all[i]));
   return validation;
 }
 

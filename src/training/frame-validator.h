@@ -11,13 +11,14 @@ class FrameValidator {
  public:
   /// The arguments must outlive it.
   FrameValidator(const FrameTask& task, const Network& network, Parameters& parameters, const FrontEnd& front_end,
-                 const FeatureStore& store, std::span<const Example> examples);
+                 const ExampleStore& store, const Examples& examples);
 
   /// Throws if the loss is not finite.
   Validation Measure();
 
  private:
   const FrameTask& task_;
+  const Examples& examples_;
   BatchSource source_;
   Engine engine_;
   Batch batch_;

@@ -1,6 +1,7 @@
 #include "src/training/frozen-convolutions.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "cudamatrix/error.h"
 #include "cudamatrix/ops/elementwise.h"
@@ -18,7 +19,7 @@ FrozenConvolutions::FrozenConvolutions(Model& model, const std::filesystem::path
       network_(model.network.UpTo(OutputIn(model.network))),
       engine_(network_, model.parameters, nullptr),
       batch_(network_, nullptr, model.parameters.device()),
-      waveforms_(folder, FeatureStore::Coding::kFloat) {}
+      waveforms_(folder, FeatureStore::Coding::kFloat, model.front_end.Dim()) {}
 
 int FrozenConvolutions::OutputIn(const Network& network) {
   if (const std::optional<int> value = network.Find("features")) return *value;
@@ -37,23 +38,37 @@ FrontEnd FrozenConvolutions::DescribeOutput(const Model& model) {
           .stored_dim = output.dim};
 }
 
-void FrozenConvolutions::Apply(std::span<Example* const> examples, FeatureStore& store) {
-  std::vector<FeatureStore::Entry*> entries;
+void FrozenConvolutions::Add(size_t utterance, double seconds, int version, FeatureMatrix rows) {
+  const FeatureStore::Entry entry = waveforms_.Reserve(rows.rows);
+  waveforms_.Write(entry, std::move(rows));
+  const std::scoped_lock lock(mutex_);
+  waiting_.push_back({utterance, seconds, version, entry});
+}
+
+void FrozenConvolutions::Apply(const Versions& versions, FeatureStore& store, std::vector<Example>& examples) {
+  std::ranges::sort(waiting_, {}, [](const Waveform& one) { return std::pair(one.utterance, one.version); });
+  std::vector<FeatureStore::Entry> places;
   std::vector<int64_t> rows;
-  const auto too_short = [&](const Example::Version& version) {
-    return network_.OutputFrames(version.features.frames) == 0;
-  };
-  for (Example* const example : examples) {
-    if (!example->versions.empty() && too_short(example->versions.front())) example->versions.clear();
-    std::erase_if(example->versions, too_short);
-    for (Example::Version& version : example->versions) {
-      entries.push_back(&version.features);
-      rows.push_back(version.features.frames);
+  bool too_short = false;
+  for (const Waveform& waveform : std::exchange(waiting_, {})) {
+    if (waveform.version == 0) {
+      const int64_t frames = network_.OutputFrames(waveform.rows.frames);
+      too_short = frames == 0;
+      if (!too_short) examples.push_back(versions.NewExample(waveform.utterance, waveform.seconds, frames, store));
     }
+    if (too_short) continue;
+    waiting_.push_back(waveform);
+    places.push_back(versions.PlaceOf(examples.back(), waveform.version));
+    rows.push_back(std::max(waveform.rows.frames, network_.FewestFrames()));
   }
   for (const auto [first, count] : CutIntoBatches(network_, rows, batch_rows_)) {
     batch_.Arrange(std::span(rows).subspan(first, count));
-    for (size_t i = 0; i < count; ++i) waveforms_.Read(*entries[first + i], batch_.Features(i));
+    for (size_t i = 0; i < count; ++i) {
+      const FeatureStore::Entry& waveform = waiting_[first + i].rows;
+      const std::span<float> samples = batch_.Features(i).first(waveform.frames * network_.input().dim);
+      waveforms_.Read(waveform, samples);
+      RepeatToFill(batch_.Features(i), samples.size());
+    }
     engine_.Load(batch_);
     engine_.Run();
     const ConstTensorView output = engine_.Output();
@@ -63,11 +78,12 @@ void FrozenConvolutions::Apply(std::span<Example* const> examples, FeatureStore&
     const int64_t dim = output.cols();
     for (size_t i = 0; i < count; ++i) {
       const RowSpan own = batch_.OutputRows(i);
-      *entries[first + i] =
-          store.Add({own.size(), dim, {values.begin() + own.begin * dim, values.begin() + own.end * dim}});
+      store.Write(places[first + i],
+                  {own.size(), dim, {values.begin() + own.begin * dim, values.begin() + own.end * dim}});
     }
   }
   waveforms_.Clear();
+  waiting_.clear();
 }
 
 }  // namespace senone

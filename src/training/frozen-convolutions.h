@@ -1,11 +1,12 @@
 #pragma once
 
 #include <filesystem>
-#include <span>
+#include <mutex>
+#include <vector>
 
 #include "nnet/engine.h"
 #include "src/model/model.h"
-#include "src/training/examples.h"
+#include "src/training/versions.h"
 
 namespace senone {
 
@@ -21,16 +22,26 @@ class FrozenConvolutions {
   /// Their output's width and rate, as those of features that need no normalisation.
   static FrontEnd DescribeOutput(const Model& model);
 
-  FeatureStore& waveforms() { return waveforms_; }
-  /// Moves the examples' versions from waveforms() to `store`. An example that is too short for a frame loses them all.
-  void Apply(std::span<Example* const> examples, FeatureStore& store);
+  /// Any thread may add a version of an utterance, which is whole.
+  void Add(size_t utterance, double seconds, int version, FeatureMatrix rows);
+  /// Stores what the waveforms so far give, and appends their examples, except those that are too short for a frame.
+  void Apply(const Versions& versions, FeatureStore& store, std::vector<Example>& examples);
 
  private:
+  struct Waveform {
+    size_t utterance;
+    double seconds;
+    int version;
+    FeatureStore::Entry rows;
+  };
+
   int64_t batch_rows_;
   Network network_;
   Engine engine_;
   Batch batch_;
   FeatureStore waveforms_;
+  std::mutex mutex_;
+  std::vector<Waveform> waiting_;
 };
 
 }  // namespace senone

@@ -33,12 +33,6 @@ std::string Choice(std::optional<Enum> value, std::initializer_list<const char*>
   return value ? names.begin()[static_cast<size_t>(*value)] : "auto";
 }
 
-uint32_t DigestOfLabels(const std::vector<Example>& examples) {
-  Digest digest;
-  for (const Example& example : examples) digest.Add<int32_t>(example.labels);
-  return digest.value();
-}
-
 }  // namespace
 
 template <class T>
@@ -91,9 +85,8 @@ RunIdentity::RunIdentity(const TrainingRequest& request) {
 }
 
 void RunIdentity::AddData(const TrainingData& data, const Model& model) {
-  Add("the count of training examples", data.training.examples.size());
-  AddDigest("the labels", DigestOfLabels(data.training.examples));
-  Add("the corruption", data.corruption);
+  Add("the count of training examples", data.training.examples.all.size());
+  for (const auto& [name, digest] : data.Fingerprint()) AddDigest(name, digest);
   Digest tokens;
   if (model.task() == Task::kAsr) tokens.Add<char>(nlohmann::json(model.Tokens().ToMetadata()).dump());
   AddDigest("the tokens", tokens.value());

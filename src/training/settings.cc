@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include <fmt/core.h>
 
@@ -115,11 +114,7 @@ void FollowRequest(const TrainingRequest& request, TrainingSettings& settings) {
 }
 
 /// Whether to make up more of them, at the cost of many copies of the features.
-bool LacksSpeakers(const Corpus& corpus) {
-  std::set<std::string_view> speakers;
-  for (const Utterance& utterance : corpus.utterances) speakers.insert(utterance.speaker);
-  return speakers.size() < 500 && corpus.utterances.size() < 10000;
-}
+bool LacksSpeakers(const Corpus& corpus) { return corpus.size() < 10000 && CountSpeakers(corpus.Utterances()) < 500; }
 
 }  // namespace
 
@@ -187,7 +182,7 @@ std::vector<double> Speeds(const TrainingRequest& request, const Corpus& corpus,
   if (origin == Origin::kPublished && !request.ChangesSpeed()) return {1};
   // A large corpus has variety enough, and three copies of its features would crowd the disk.
   constexpr size_t kLargeCorpus = 100000;
-  const bool large = corpus.utterances.size() >= kLargeCorpus && !request.speed_steps;
+  const bool large = corpus.size() >= kLargeCorpus && !request.speed_steps;
   const bool many_speeds = request.task == Task::kSpeaker && !request.speed_change && LacksSpeakers(corpus);
   const double change = request.speed_change.value_or(many_speeds ? 0.08 : large ? 0 : 0.1);
   const int steps = request.speed_steps.value_or(many_speeds ? 4 : 1);
@@ -205,7 +200,7 @@ FrontEnd FrontEndFor(const TrainingRequest& request, const Corpus& corpus) {
                      .sliding_mean_frames = sliding ? kKaldiWindow : 0,
                      .speech_only = speaker && request.speaker.speech_only};
   if (!corpus.stored) return front_end;
-  front_end.stored_dim = StoredFeatureDim(*corpus.stored);
+  front_end.stored_dim = StoredFeatureDim(corpus);
   front_end.speech_only &= corpus.stored->speech.has_value();
   return front_end;
 }

@@ -18,25 +18,25 @@ namespace {
 constexpr size_t kMostExamples = 1000;
 constexpr size_t kLeastOfEachSpeaker = 10;
 
-std::map<std::string_view, std::vector<const Example*>> BySpeaker(std::span<const Example> examples) {
+std::map<std::string_view, std::vector<const Example*>> BySpeaker(const Examples& examples) {
   std::map<std::string_view, std::vector<const Example*>> speakers;
-  for (const Example& example : examples) speakers[example.utterance->speaker].push_back(&example);
+  for (const Example& example : examples.all) speakers[examples.UtteranceOf(example).speaker].push_back(&example);
   return speakers;
 }
 
-std::vector<Example> Sample(std::span<const Example> examples) {
+Examples Sample(const Examples& examples) {
   const auto speakers = BySpeaker(examples);
   std::vector<Example> sample;
   for (const auto& [speaker, own] : speakers) {
     const size_t count = std::min(own.size(), std::max(kMostExamples / speakers.size(), kLeastOfEachSpeaker));
     for (size_t i = 0; i < count && sample.size() < kMostExamples; ++i) sample.push_back(*own[i * own.size() / count]);
   }
-  return sample;
+  return {examples.corpus, std::move(sample)};
 }
 
 /// An example's cosines with the others.
 struct Likeness {
-  void Add(const Example& other, bool same_speaker, double cosine) {
+  void Add(const Utterance& other, bool same_speaker, double cosine) {
     if (same_speaker) {
       own_sum += cosine;
       ++own_count;
@@ -47,11 +47,11 @@ struct Likeness {
   }
   double OwnMean() const { return own_sum / own_count; }
 
-  const Example* example;
+  const Utterance* utterance;
   double own_sum = 0;
   int own_count = 0;
   double nearest_cosine = -2;
-  const Example* nearest_stranger = nullptr;
+  const Utterance* nearest_stranger = nullptr;
 };
 
 /// Those that are least like their own speaker, beside another's.
@@ -60,27 +60,27 @@ std::vector<UtteranceResult> WorstOf(std::vector<Likeness> all) {
   std::ranges::stable_sort(all, {}, [](const Likeness& one) { return one.OwnMean() - one.nearest_cosine; });
   std::vector<UtteranceResult> worst;
   for (const Likeness& one : std::span(all).first(std::min(all.size(), Validation::kListed))) {
-    const Utterance& stranger = *one.nearest_stranger->utterance;
-    worst.push_back({one.example->utterance->key,
+    const Utterance& stranger = *one.nearest_stranger;
+    worst.push_back({std::string(one.utterance->key),
                      fmt::format("a mean cosine of {:.2f} with its speaker {}, and {:.2f} with {} by {}", one.OwnMean(),
-                                 one.example->utterance->speaker, one.nearest_cosine, stranger.key, stranger.speaker)});
+                                 one.utterance->speaker, one.nearest_cosine, stranger.key, stranger.speaker)});
   }
   return worst;
 }
 
 }  // namespace
 
-SpeakerValidator::SpeakerValidator(const Model& model, Parameters& parameters, const FeatureStore& store,
-                                   std::span<const Example> examples)
+SpeakerValidator::SpeakerValidator(const Model& model, Parameters& parameters, const ExampleStore& store,
+                                   const Examples& examples)
     : examples_(Sample(examples)),
       embedder_(model, parameters),
       source_(embedder_.network(), model.front_end, store, examples_,
               {InferenceBatchRows(parameters.device(), model.front_end)}),
       batch_(embedder_.network(), nullptr, parameters.device()) {}
 
-bool SpeakerValidator::CanMeasure(std::span<const Example> examples) {
-  const size_t speakers = BySpeaker(examples).size();
-  return speakers > 1 && speakers < examples.size();
+bool SpeakerValidator::CanMeasure(const Examples& examples) {
+  const size_t speakers = CountSpeakers(examples.Utterances());
+  return speakers > 1 && speakers < examples.all.size();
 }
 
 Validation SpeakerValidator::Measure() {
@@ -89,23 +89,25 @@ Validation SpeakerValidator::Measure() {
     source_.Fill(draws, nullptr, batch_);
     std::ranges::copy(embedder_.Embed(batch_), std::back_inserter(embeddings));
   }
-  const int64_t count = std::ssize(examples_);
+  const int64_t count = std::ssize(examples_.all);
   const MatrixView rows(Device::Cpu(), embeddings.data(), count, std::ssize(embeddings) / count);
   std::vector<float> products(count * count);
   AddMatMat(1, rows, kNoTrans, rows, kTrans, 0, MatrixView(Device::Cpu(), products.data(), count, count));
 
   LabelledScores scores;
   std::vector<Likeness> likenesses;
-  for (const Example& example : examples_) likenesses.push_back({&example});
+  std::vector<Utterance> utterances;
+  std::ranges::copy(examples_.Utterances(), std::back_inserter(utterances));
+  for (const Utterance& utterance : utterances) likenesses.push_back({&utterance});
   const auto product = [&](int64_t a, int64_t b) { return double{products[a * count + b]}; };
   for (int64_t a = 0; a < count; ++a) {
     CheckNotDiverged("embedding", product(a, a));
     for (int64_t b = 0; b < a; ++b) {
-      const bool same = examples_[a].utterance->speaker == examples_[b].utterance->speaker;
+      const bool same = utterances[a].speaker == utterances[b].speaker;
       const double cosine = product(a, b) / std::sqrt(product(a, a) * product(b, b) + 1e-30);
       (same ? scores.targets : scores.nontargets).push_back(cosine);
-      likenesses[a].Add(examples_[b], same, cosine);
-      likenesses[b].Add(examples_[a], same, cosine);
+      likenesses[a].Add(utterances[b], same, cosine);
+      likenesses[b].Add(utterances[a], same, cosine);
     }
   }
   return {.figures = {std::nullopt, "EER", 100 * ErrorTradeoff(std::move(scores)).EqualErrorRate()},

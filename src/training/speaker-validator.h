@@ -1,8 +1,5 @@
 #pragma once
 
-#include <span>
-#include <vector>
-
 #include "src/reports/run-record.h"
 #include "src/speakers/embedder.h"
 #include "src/training/batch-source.h"
@@ -13,16 +10,15 @@ namespace senone {
 class SpeakerValidator {
  public:
   /// The model, the parameters and the store must outlive it.
-  SpeakerValidator(const Model& model, Parameters& parameters, const FeatureStore& store,
-                   std::span<const Example> examples);
+  SpeakerValidator(const Model& model, Parameters& parameters, const ExampleStore& store, const Examples& examples);
 
   /// Whether there are pairs of one speaker and pairs of two.
-  static bool CanMeasure(std::span<const Example> examples);
+  static bool CanMeasure(const Examples& examples);
   bool CanMeasure() const { return CanMeasure(examples_); }
   Validation Measure();
 
  private:
-  std::vector<Example> examples_;
+  Examples examples_;
   Embedder embedder_;
   BatchSource source_;
   Batch batch_;

@@ -13,14 +13,18 @@ namespace senone {
 namespace {
 
 /// Leaves out the examples that cannot be labelled.
-void Label(const FrameTask& task, const Network& network, Dataset& dataset) {
-  for (Example& example : dataset.examples) {
-    const std::optional<std::string> flaw = task.Label(network, example);
-    if (!flaw) continue;
-    dataset.skips.Skip(example.utterance->key, *flaw);
-    example.versions.clear();
+void Label(const FrameTask& task, const Network& network, LabelStore& store, Dataset& dataset) {
+  for (Example& example : dataset.examples.all) {
+    const Utterance utterance = dataset.examples.UtteranceOf(example);
+    std::vector<int32_t> labels;
+    if (const std::optional<std::string> flaw = task.Label(network, utterance, example, labels)) {
+      dataset.skips.Skip(utterance.key, *flaw);
+      example.frames = 0;
+    } else {
+      example.labels = store.Add(labels);
+    }
   }
-  std::erase_if(dataset.examples, [](const Example& example) { return example.versions.empty(); });
+  std::erase_if(dataset.examples.all, [](const Example& example) { return example.frames == 0; });
   dataset.FinishSkips();
 }
 
@@ -51,9 +55,10 @@ void TrainFrameModel(FrameTask& task, TrainingRun& run) {
   task.ChooseClasses(file, head);
   Model model(data.ModelFrontEnd(), task.Outputs(), file, run.device, run.precision);
   const Network network = data.LearningPart(model.network);
-  Label(task, network, data.training);
-  if (data.given_validation) Label(task, network, *data.given_validation);
-  const std::vector<Example> validation = data.TakeValidation();
+  Label(task, network, data.store.labels, data.training);
+  if (data.given_validation) Label(task, network, data.store.labels, *data.given_validation);
+  const Examples validation = data.TakeValidation();
+  data.StartAugmenting(run.device);
   const ClassCounts counts = task.CountFrames(network, data.training.examples);
   data.SetNormalization();
   model.front_end = data.ModelFrontEnd();

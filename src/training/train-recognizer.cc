@@ -28,34 +28,34 @@ class RecognizerTask final : public FrameTask {
 
   void ChooseClasses(const NetworkFile& file, Head& head) override {
     tokens_ = std::make_unique<TokenSet>(ChooseTokens(data_, file, head));
-    scorer_ = std::make_unique<TokenScorer>(*tokens_, TranscriptsOf(data_.training));
+    scorer_ = std::make_unique<TokenScorer>(*tokens_, data_.training.examples.Transcripts());
   }
 
   ModelOutputs Outputs() const override { return *tokens_; }
 
   /// Also leaves out the versions that have fewer frames than CTC needs.
-  std::optional<std::string> Label(const Network& network, Example& example) const override {
+  std::optional<std::string> Label(const Network& network, const Utterance& utterance, Example& example,
+                                   std::vector<int32_t>& labels) const override {
     std::string unknown;
-    std::optional<std::vector<int32_t>> labels = tokens_->Encode(example.utterance->transcript.value(), &unknown);
-    if (!labels) return fmt::format("the lexicon lacks '{}'", unknown);
-    example.labels = *std::move(labels);
-    const int64_t needed = Ctc::FramesNeeded(example.labels);
-    const auto frames = [&](const Example::Version& version) { return network.OutputFrames(version.features.frames); };
-    if (frames(example.versions.front()) < needed) {
+    std::optional<std::vector<int32_t>> encoded = tokens_->Encode(utterance.transcript.value(), &unknown);
+    if (!encoded) return fmt::format("the lexicon lacks '{}'", unknown);
+    labels = *std::move(encoded);
+    const int64_t needed = Ctc::FramesNeeded(labels);
+    if (const int64_t frames = network.OutputFrames(example.frames); frames < needed) {
       return fmt::format("its {:.2f} s give {} output frames, and CTC needs {} for its transcript{}", example.seconds,
-                         frames(example.versions.front()), needed,
+                         frames, needed,
                          tokens_->Kind() == TokenKind::kCharacters ? "; --tokens subwords need fewer" : "");
     }
-    std::erase_if(example.versions, [&](const auto& version) { return frames(version) < needed; });
+    data_.store.versions.LimitSpeed(example, [&](int64_t frames) { return network.OutputFrames(frames) >= needed; });
     return std::nullopt;
   }
 
   /// The blank has the frames that the labels leave.
-  ClassCounts CountFrames(const Network& network, std::span<const Example> examples) override {
+  ClassCounts CountFrames(const Network& network, const Examples& examples) override {
     ClassCounts counts(tokens_->Size());
-    for (const Example& example : examples) {
-      counts[TokenSet::kBlankId] += network.OutputFrames(example.AsRecorded().frames) - std::ssize(example.labels);
-      for (const int32_t label : example.labels) ++counts[label];
+    for (const Example& example : examples.all) {
+      counts[TokenSet::kBlankId] += network.OutputFrames(example.AsRecorded().frames) - example.labels.count;
+      for (const int32_t label : data_.store.labels.Read(example.labels)) ++counts[label];
     }
     return counts;
   }
@@ -64,16 +64,18 @@ class RecognizerTask final : public FrameTask {
     return {"tokens", fmt::format("{} {} and the blank", tokens_->Size() - 1, TokenKindName(tokens_->Kind()))};
   }
 
-  Errors CountErrors(const Example& example, std::span<const int32_t> path) const override {
-    const WordEdits edits = scorer_->Count(example.utterance->transcript.value(), Decode(path));
+  Errors CountErrors(const Utterance& utterance, const Example& /*example*/,
+                     std::span<const int32_t> path) const override {
+    const WordEdits edits = scorer_->Count(utterance.transcript.value(), Decode(path));
     return {edits.Errors(), edits.reference_words};
   }
 
-  UtteranceResult Show(const Example& example, std::span<const int32_t> path) const override {
-    const auto [wrong, total] = CountErrors(example, path);
-    UtteranceResult result{example.utterance->key,
+  UtteranceResult Show(const Utterance& utterance, const Example& example,
+                       std::span<const int32_t> path) const override {
+    const auto [wrong, total] = CountErrors(utterance, example, path);
+    UtteranceResult result{std::string(utterance.key),
                            fmt::format("{} error{} in a transcript of {}", wrong, wrong == 1 ? "" : "s", total)};
-    const std::string reference = scorer_->Reference(example.utterance->transcript.value());
+    const std::string reference = scorer_->Reference(utterance.transcript.value());
     for (const AlignedPair& pair : AlignWords(reference, Decode(path), scorer_->Unit()))
       result.words.push_back({pair.reference, pair.hypothesis});
     return result;

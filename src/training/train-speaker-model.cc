@@ -5,7 +5,7 @@
 #include <cmath>
 #include <map>
 #include <memory>
-#include <set>
+#include <numeric>
 
 #include "cudamatrix/error.h"
 #include "nnet/components/activation.h"
@@ -20,41 +20,40 @@
 namespace senone {
 namespace {
 
-/// Kaldi's way to say that the speaker is not known is to give the key again.
-bool HasSpeaker(const Utterance& utterance) { return utterance.speaker != utterance.key; }
-
 std::optional<std::string> FindSpeakerFlaw(const Utterance& utterance) {
-  return HasSpeaker(utterance) ? std::nullopt : std::optional("'utt2spk' names no speaker for it");
+  return utterance.HasSpeaker() ? std::nullopt : std::optional("'utt2spk' names no speaker for it");
 }
 
 void CheckSpeakers(const Dataset& dataset) {
-  std::set<std::string_view> speakers;
-  for (const Utterance& utterance : dataset.corpus.utterances) speakers.insert(utterance.speaker);
-  const std::string file = dataset.folder / "utt2spk";
-  if (speakers.size() < 2) throw Error(fmt::format("{}: it names one speaker, and training needs two or more", file));
-  if (speakers.size() == dataset.corpus.utterances.size()) {
+  const size_t speakers = CountSpeakers(dataset.corpus.Utterances());
+  const std::string& file = dataset.corpus.files.speakers;
+  if (speakers < 2) throw Error(fmt::format("{}: it names one speaker, and training needs two or more", file));
+  if (speakers == dataset.corpus.size()) {
     throw Error(fmt::format("{}: each of its {} speakers has one utterance, so nothing shows how a voice varies", file,
-                            speakers.size()));
+                            speakers));
   }
 }
 
 /// None, unless they have pairs of both kinds and leave two speakers to learn from.
-std::vector<Example> HoldOutSpeakers(std::vector<Example>& examples, double share) {
-  std::vector<Example> rest = examples;
-  std::vector<Example> held_out = HoldOut(rest, share);
-  if (!SpeakerValidator::CanMeasure(held_out) || !SpeakerValidator::CanMeasure(rest)) return {};
-  examples = std::move(rest);
-  return held_out;
+Examples HoldOutSpeakers(Examples& examples, double share) {
+  Examples held_out = HoldOut(examples, share);
+  if (SpeakerValidator::CanMeasure(held_out) && SpeakerValidator::CanMeasure(examples)) return held_out;
+  std::ranges::copy(held_out.all, std::back_inserter(examples.all));
+  examples.Sort();
+  return {examples.corpus};
 }
 
 /// Gives the number of classes. A voice at another speed sounds like another person's, so it is a class of its own.
-int32_t Label(Dataset& dataset, int32_t speeds) {
+int32_t Label(Dataset& dataset, int32_t speeds, LabelStore& store) {
   std::map<std::string_view, int32_t> numbers;
-  for (Example& example : dataset.examples) {
-    const int32_t speaker = numbers.emplace(example.utterance->speaker, numbers.size()).first->second;
-    for (int32_t speed = 0; speed < speeds; ++speed) example.labels.push_back(speaker * speeds + speed);
+  for (Example& example : dataset.examples.all) {
+    const int32_t speaker =
+        numbers.emplace(dataset.examples.UtteranceOf(example).speaker, numbers.size()).first->second;
+    std::vector<int32_t> labels(speeds);
+    std::iota(labels.begin(), labels.end(), speaker * speeds);
+    example.labels = store.Add(labels);
   }
-  if (numbers.size() < 2) throw Error(fmt::format("{}: only one speaker has usable audio", dataset.folder.string()));
+  if (numbers.size() < 2) throw Error(fmt::format("{}: only one speaker has usable audio", dataset.path.string()));
   return static_cast<int32_t>(numbers.size()) * speeds;
 }
 
@@ -95,10 +94,11 @@ void TrainSpeakerModel(TrainingRun& run) {
   data.Extract({.find_flaw = FindSpeakerFlaw, .piece_seconds = kSpeakerPieceSeconds});
   data.training.FinishSkips();
   if (data.given_validation) data.given_validation->FinishSkips();
-  std::vector<Example>& training = data.training.examples;
-  const std::vector<Example> validation = data.given_validation ? std::move(data.given_validation->examples)
-                                                                : HoldOutSpeakers(training, request.valid_share);
-  const int32_t classes = Label(data.training, static_cast<int32_t>(data.speeds.size()));
+  Examples& training = data.training.examples;
+  const Examples validation =
+      data.given_validation ? data.given_validation->examples : HoldOutSpeakers(training, request.valid_share);
+  const int32_t classes = Label(data.training, static_cast<int32_t>(data.speeds.size()), data.store.labels);
+  data.StartAugmenting(run.device);
 
   // The classifier serves only the training, so the model gets the weights before it at the end.
   data.SetNormalization();

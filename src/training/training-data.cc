@@ -47,7 +47,7 @@ FrontEnd StoredFrontEnd(const TrainingRequest& request, const Corpus& corpus, co
                             corpus.stored->features.string()));
   }
   if (!initial) return FrontEndFor(request, corpus);
-  if (const int64_t dim = corpus.stored ? StoredFeatureDim(*corpus.stored) : 0;
+  if (const int64_t dim = corpus.stored ? StoredFeatureDim(corpus) : 0;
       corpus.stored && dim != initial->front_end.Dim()) {
     throw Error(fmt::format("{}: its features have {} columns, and {} takes {}", corpus.stored->features.string(), dim,
                             *request.init, initial->front_end.Dim()));
@@ -73,34 +73,54 @@ TrainingData::TrainingData(const TrainingRequest& asked, std::optional<Model> in
       front_end(StoredFrontEnd(request, training.corpus, initial)),
       given_network(initial ? initial->RecognizerNetworkFile() : ReadGivenNetwork(request, front_end)),
       speeds(Speeds(request, training.corpus, origin)),
-      store(MakeFolder(request.out), CodingFor(origin, training.corpus)) {}
+      store(MakeFolder(request.out), CodingFor(origin, training.corpus), front_end.Dim()) {}
 
 void TrainingData::Extract(Extraction extraction) {
   const CorruptionOptions& options = request.corruption;
-  const Corrupter corrupter(options, ModelFrontEnd().SampleRate(), request.seed);
-  if (corrupter.Copies() > 0) {
-    corruption = fmt::format("{} copies with {} impulse responses and {} noises at {:g} to {:g} dB", corrupter.Copies(),
-                             corrupter.responses().size(), corrupter.noises().size(), options.min_snr, options.max_snr);
+  const Corrupter& sounds = corrupter.emplace(options, ModelFrontEnd().SampleRate(), request.seed);
+  if (sounds.Copies() > 0) {
+    corruption = fmt::format("{} copies with {} impulse responses and {} noises at {:g} to {:g} dB", sounds.Copies(),
+                             sounds.responses().size(), sounds.noises().size(), options.min_snr, options.max_snr);
   }
   fmt::print(stderr, "reading the {} of {} utterances\n", training.corpus.stored ? "features" : "audio",
-             training.corpus.utterances.size());
+             training.corpus.size());
   std::optional<FrozenConvolutions> convolutions;
   if (origin == Origin::kPublished) extraction.convolutions = &convolutions.emplace(initial.value(), request.out);
-  if (given_validation) given_validation->Extract(extraction, ModelFrontEnd(), store);
-  extraction.speeds = speeds;
-  extraction.corrupter = &corrupter;
-  extraction.seed = request.seed;
-  training.Extract(extraction, ModelFrontEnd(), store);
-  hours = TotalSeconds(training.examples) / 3600;
-  if (!initial) front_end.subtract_utterance_mean = SubtractsUtteranceMean(request, hours, training.examples.size());
+  if (given_validation) given_validation->Extract(extraction, ModelFrontEnd(), store.features);
+  extraction.versions = store.versions = Versions(speeds, sounds, request.seed);
+  training.Extract(extraction, ModelFrontEnd(), store.features);
+  hours = training.examples.Seconds() / 3600;
+  if (!initial)
+    front_end.subtract_utterance_mean = SubtractsUtteranceMean(request, hours, training.examples.all.size());
 }
 
-std::vector<Example> TrainingData::TakeValidation() {
-  return given_validation ? std::move(given_validation->examples) : HoldOut(training.examples, request.valid_share);
+Examples TrainingData::TakeValidation() {
+  return given_validation ? given_validation->examples : HoldOut(training.examples, request.valid_share);
 }
 
 void TrainingData::SetNormalization() {
-  if (!initial) EstimateNormalization(training.examples, store, front_end);
+  if (!initial) EstimateNormalization(training.examples, store.features, training.speech.highest_rate, front_end);
+}
+
+void TrainingData::StartAugmenting(const Device& device) {
+  if (std::ranges::none_of(training.examples.all, [](const Example& example) { return example.deferred; })) return;
+  const Augmenter& augmenter = store.augmenter.emplace(training.examples, store.versions, front_end, store.features);
+  // Training on the CPU needs the same cores.
+  if (!device.properties().is_gpu) augmenter.WaitFor(training.examples.all.size());
+}
+
+DataFingerprint TrainingData::Fingerprint() const {
+  DataFingerprint parts = training.Fingerprint("training", store.labels);
+  if (given_validation)
+    std::ranges::move(given_validation->Fingerprint("validation", store.labels), std::back_inserter(parts));
+  const auto add = [&](const char* name, const Sounds& sounds) {
+    Digest digest;
+    for (const std::vector<float>& sound : sounds) digest.Add<float>(sound);
+    parts.emplace_back(name, digest.value());
+  };
+  add("the noises", corrupter.value().noises());
+  add("the impulse responses", corrupter.value().responses());
+  return parts;
 }
 
 NetworkFile TrainingData::ChooseNetworkFile() const {

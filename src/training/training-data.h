@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "src/training/dataset.h"
+#include "src/training/example-store.h"
 #include "src/training/fine-tuning.h"
 #include "src/training/settings.h"
 
@@ -19,9 +20,13 @@ struct TrainingData {
   /// Reads the audio, with the request's augmentation added to `extraction`.
   void Extract(Extraction extraction);
   /// The examples that were given for it, or else a share of the training examples, which lose them.
-  std::vector<Example> TakeValidation();
+  Examples TakeValidation();
   /// From the training examples, unless the initial model has its own.
   void SetNormalization();
+  /// Starts on the versions that Extract deferred. The training examples must not change from here on.
+  void StartAugmenting(const Device& device);
+  /// Once the examples are labelled.
+  DataFingerprint Fingerprint() const;
 
   const FrontEnd& ModelFrontEnd() const { return initial ? initial->front_end : front_end; }
   NetworkFile ChooseNetworkFile() const;
@@ -44,7 +49,8 @@ struct TrainingData {
   FrontEnd front_end;
   std::optional<NetworkFile> given_network;
   std::vector<double> speeds;
-  FeatureStore store;
+  std::optional<Corrupter> corrupter;
+  ExampleStore store;
   /// Of the training speech, before any is held out.
   double hours = 0;
   /// What the noisy copies were made with, in words.

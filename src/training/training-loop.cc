@@ -43,14 +43,17 @@ TrainingLoop::TrainingLoop(const TrainingRun& run, const Network& network, const
                            std::optional<int64_t> chunk_frames)
     : run_(run),
       source_(network, run.data.front_end, run.data.store, run.data.training.examples,
-              {.batch = run.data.front_end.FramesIn(settings.batch_seconds), .chunk = chunk_frames}),
+              {.batch = run.data.front_end.FramesIn(settings.batch_seconds),
+               .chunk = chunk_frames,
+               .phase_in_epochs = PhaseInEpochs(settings.epochs)}),
       seed_(run.data.request.seed),
       settings_(settings) {
   const Dealer dealer = DealerFor(source_.front_end().FramesIn(settings.part_seconds));
   for (int epoch = 0; epoch < settings.epochs; ++epoch) {
-    const std::vector<Draws> batches = source_.Shuffled(seed_, epoch);
+    const Epoch batches = source_.Shuffled(seed_, epoch);
     total_steps_ += epoch_steps_.emplace_back(std::ssize(batches));
-    for (const Draws& draws : batches) {
+    for (size_t step = 0; step < batches.size(); ++step) {
+      const Draws draws = batches[step];
       for (const Draws& part : dealer.Deal(draws).parts) largest_ = largest_.Union(source_.ShapeOf(part));
       for (const Draw& draw : draws) total_frames_ += draw.features.frames;
     }

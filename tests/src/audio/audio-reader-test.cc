@@ -17,6 +17,13 @@
 namespace senone {
 namespace {
 
+Audio ReadAudio(const AudioSource& source) {
+  AudioStream stream(source);
+  Audio audio{{}, stream.SampleRate()};
+  stream.Append(std::numeric_limits<int64_t>::max(), audio.samples);
+  return audio;
+}
+
 Audio ReadPath(const std::filesystem::path& path) { return ReadAudio({AudioSource::Kind::kFile, path}); }
 
 Audio ReadThroughPipe(const std::filesystem::path& path) {

@@ -11,9 +11,9 @@ TEST(AudioFiles, KeysAreUniqueSortedSingleWords) {
   const std::vector<std::string> paths = {"z/my talk.wav", "x/a.wav", "y/a.flac", "a-2.wav", "a.mp3", "caf\xE9.wav"};
   const Corpus corpus = CorpusFromAudioFiles(paths);
   std::vector<std::pair<std::string, std::string>> files;
-  files.reserve(corpus.utterances.size());
-  for (const Utterance& utterance : corpus.utterances) {
-    files.emplace_back(utterance.key, corpus.recordings.at(utterance.recording).source->location);
+  files.reserve(corpus.size());
+  for (const Utterance& utterance : corpus.Utterances()) {
+    files.emplace_back(utterance.key, corpus.RecordingOf(utterance).source->location);
   }
   EXPECT_THAT(
       files, testing::ElementsAre(Pair("a", "x/a.wav"), Pair("a-2", "a-2.wav"), Pair("a-3", "y/a.flac"),
@@ -22,7 +22,8 @@ TEST(AudioFiles, KeysAreUniqueSortedSingleWords) {
 
 TEST(AudioFiles, APathIsNeverACommand) {
   const std::vector<std::string> paths = {"echo hello |"};
-  EXPECT_EQ(CorpusFromAudioFiles(paths).recordings.at(0).source->kind, AudioSource::Kind::kFile);
+  const Corpus corpus = CorpusFromAudioFiles(paths);
+  EXPECT_EQ(corpus.RecordingOf(corpus[0]).source->kind, AudioSource::Kind::kFile);
 }
 
 }  // namespace

@@ -31,15 +31,15 @@ class UtteranceAudio : public testing::Test {
 
   /// For each utterance, "first sample+count" or the reason that it failed.
   static std::vector<std::string> Visit(const Corpus& corpus, std::span<const size_t> utterances,
-                                        std::optional<double> piece_seconds = {}) {
-    std::vector<std::string> results(corpus.utterances.size());
+                                        double piece_seconds = 60) {
+    std::vector<std::string> results(corpus.size());
     ForEachUtteranceAudio(
-        corpus, utterances,
-        [&](size_t i, const Audio& audio) {
+        corpus, {utterances.begin(), utterances.end()}, piece_seconds,
+        [&](size_t i, const Audio& audio, PiecePlace) {
           results[i] += fmt::format("{}{:.0f}+{}", results[i].empty() ? "" : " ", audio.samples.at(0) * 32768,
                                     audio.samples.size());
         },
-        [&](size_t i, const std::string& reason) { results[i] += reason; }, piece_seconds);
+        [&](size_t i, const std::string& reason) { results[i] += reason; });
     return results;
   }
 
@@ -86,7 +86,7 @@ TEST_F(UtteranceAudio, RethrowsWhatACallbackThrows) {
   const Corpus corpus = WithSegments("a ramp 0 1\nb piped 0 1\n");
   const auto visit = [&] {
     ForEachUtteranceAudio(
-        corpus, std::vector<size_t>{0, 1}, [](size_t, const Audio&) { throw Error("from the callback"); },
+        corpus, {0, 1}, 60, [](size_t, const Audio&, PiecePlace) { throw Error("from the callback"); },
         [](size_t, const std::string& reason) { ADD_FAILURE() << reason; });
   };
   EXPECT_THAT(visit, ThrowsError("from the callback"));

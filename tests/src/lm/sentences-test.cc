@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "src/lm/large-text.h"
+#include "src/io/large-text.h"
 #include "tests/support/temp-dir.h"
 #include "tests/support/throws-error.h"
 

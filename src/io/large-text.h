@@ -28,6 +28,8 @@ class LargeTextReader {
 
   /// Valid until the next call, and empty after the last line. Throws if compressed data is damaged or cut short.
   std::optional<std::string_view> Next();
+  /// The same in any encoding.
+  std::optional<std::string_view> NextBytes();
   const std::string& Name() const { return name_; }
   /// "lm.arpa:12", to begin a message about the line that Next gave.
   std::string Locate() const;

@@ -1,4 +1,4 @@
-#include "src/lm/large-text.h"
+#include "src/io/large-text.h"
 
 #include <unistd.h>
 
@@ -75,6 +75,11 @@ bool LargeTextReader::ReadBlock() {
 std::optional<std::string_view> LargeTextReader::Next() {
   const std::optional<std::string_view> line = lines_.Next();
   return line || !ReadBlock() ? line : lines_.Next();
+}
+
+std::optional<std::string_view> LargeTextReader::NextBytes() {
+  const std::optional<std::string_view> line = lines_.NextBytes();
+  return line || !ReadBlock() ? line : lines_.NextBytes();
 }
 
 std::string LargeTextReader::Locate() const { return fmt::format("{}:{}", name_, lines_.Number()); }
