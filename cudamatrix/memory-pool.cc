@@ -28,10 +28,13 @@ MemoryPool::Block MemoryPool::Allocate(size_t bytes) {
   } else {
     // Ever new sizes would otherwise pile up without bound.
     if (spare_bytes_ > peak_) ReleaseSpare();
-    block = static_cast<std::byte*>(allocate_(bytes));
+    const auto allocate = [&] {
+      return in_use_ + spare_bytes_ + bytes > limit_ ? nullptr : static_cast<std::byte*>(allocate_(bytes));
+    };
+    block = allocate();
     if (block == nullptr) {
       ReleaseSpare();
-      block = static_cast<std::byte*>(allocate_(bytes));
+      block = allocate();
     }
     if (block == nullptr) {
       throw Error(fmt::format("out of memory on {}: {} MiB more were needed, with {} MiB in use", name_,
@@ -42,6 +45,17 @@ MemoryPool::Block MemoryPool::Allocate(size_t bytes) {
   peak_ = std::max(peak_, in_use_);
   recent_peak_ = std::max(recent_peak_, in_use_);
   return {block, Returner{this, bytes}};
+}
+
+void MemoryPool::SetLimit(size_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  limit_ = bytes;
+  if (in_use_ + spare_bytes_ > limit_) ReleaseSpare();
+}
+
+size_t MemoryPool::BytesInUse() {
+  const std::scoped_lock lock(mutex_);
+  return in_use_;
 }
 
 size_t MemoryPool::RecentPeakBytes() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -31,6 +32,9 @@ class MemoryPool {
 
   /// The contents are undefined. Zero bytes give a null block.
   Block Allocate(size_t bytes);
+  /// Blocks in use and kept never add up to more than this.
+  void SetLimit(size_t bytes);
+  size_t BytesInUse();
   size_t PeakBytes() const { return peak_; }
   /// The most that was in use at once since ResetRecentPeak.
   size_t RecentPeakBytes();
@@ -45,6 +49,7 @@ class MemoryPool {
   std::function<void(void*)> release_;
   std::mutex mutex_;
   std::multimap<size_t, std::byte*> spare_;
+  size_t limit_ = SIZE_MAX;
   size_t spare_bytes_ = 0;
   size_t in_use_ = 0;
   size_t peak_ = 0;
