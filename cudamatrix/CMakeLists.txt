@@ -4,9 +4,9 @@ find_path(OPENBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas-openmp openblas RE
 senone_library(cudamatrix .)
 target_sources(senone_cudamatrix PRIVATE cpu/cpu-device.cc cpu/cpu-random.cc cpu/parallel.cc cpu/cpu-identity.cc
                                          launch/gpu-shapes.cc ops/arguments.cc ops/copy.cc ops/overlap.cc
-                                         ops/pending-product.cc ops/products.cc)
+                                         ops/pending-product.cc ops/product-tiles.cc ops/products.cc)
 senone_kernels(senone_cudamatrix ops/elementwise.cc ops/rearrange.cc ops/reductions.cc ops/searches.cc
-                                 ops/vector-products.cc)
+                                 ops/tap-products.cc ops/vector-products.cc)
 target_include_directories(senone_cudamatrix SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR})
 target_link_libraries(senone_cudamatrix PRIVATE Senone::OpenBLAS ${CMAKE_DL_LIBS})
 
@@ -34,7 +34,7 @@ target_link_libraries(senone_cudamatrix PRIVATE $<BUILD_INTERFACE:nlohmann_json:
 
 if(SENONE_HAS_CUDA)
   target_sources(senone_cudamatrix PRIVATE cuda/cublas-products.cc cuda/cuda-device.cc cuda/cuda-support.cc
-                                           cuda/cuda-random.cu cuda/cuda-solver.cc cuda/fused-product-operands.cc
+                                           cuda/cuda-random.cu cuda/cuda-solver.cc cuda/tiled-product.cc
                                            cuda/built-for.cu)
   target_link_libraries(senone_cudamatrix PRIVATE CUDA::cudart_static)
 else()

@@ -29,6 +29,16 @@ SENONE_HOST_DEVICE constexpr T Max(T a, T b) {
   return a < b ? b : a;
 }
 
+/// Max, for a floor that is not NaN. From Ampere on it is one instruction instead of two.
+SENONE_HOST_DEVICE float AtLeast(float x, float floor) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm("max.NaN.f32 %0, %0, %1;" : "+f"(x) : "f"(floor));
+  return x;
+#else
+  return Max(x, floor);
+#endif
+}
+
 template <class T>
 SENONE_HOST_DEVICE constexpr T Min(T a, T b) {
   return b < a ? b : a;

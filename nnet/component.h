@@ -107,6 +107,11 @@ struct Pass {
   float earlier_scale = 1;
   /// If not null, a separable component may leave its last product here, and the next one runs it in its first sweep.
   PendingProduct* pending = nullptr;
+
+  /// Where `saved` has blocks of a row for each utterance, from `first_row` on.
+  MatrixView<float> SavedBlock(int block, int first_row = 0) const {
+    return saved.RowRange(first_row + block * frames.utterances, frames.utterances);
+  }
 };
 
 /// Of a component's input in a batch, padding included.
@@ -141,6 +146,8 @@ struct Traits {
   /// If not 0, its second input's gradient is the output's times this. It can leave that out (a null view), and then
   /// clears the padding of the output's instead.
   float skip_scale = 0;
+  /// Each input's gradient is just the output's.
+  bool passes_gradient = false;
 };
 
 /// A node's computation. It is immutable: parameters and buffers come with each pass, and it never updates weights.

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 
 #include "cudamatrix/launch/gpu-support.cuh"
 #include "cudamatrix/launch/sums.h"
+#include "cudamatrix/scalar-math.h"
 
 // From each thread's sums of its columns to their totals.
 
@@ -45,38 +48,56 @@ __device__ __forceinline__ void AddUpBlock(const Domain& domain, BlockOrigin ori
   }
 }
 
-/// Where blocks share columns, each stores its part, and the last of them adds up the parts and finishes.
+/// Where blocks share columns, each only stores its part, for FinishParts.
 template <int N, class Real, int kSums, class Finish>
-__device__ __forceinline__ void FinishSums(const Domain& domain, BlockOrigin origin, Sums<Real, kSums> (&own)[N],
-                                           const PartialSums<Real, kSums>& partial, uint32_t* counters,
-                                           const Finish& finish, Real (&shared)[kSums][kBlockThreads * N]) {
-  if (gridDim.y > 1) {
-    AddUpBlock<N, Real, kSums, Finish>(domain, origin, own, shared,
-                                       [&](Sums<Real, kSums> total, int64_t segment, int64_t col) {
-                                         for (int sum = 0; sum < kSums; ++sum)
-                                           partial.Part(segment, blockIdx.y, sum)[col] = SumAt(total, sum);
-                                       });
-    if (!IsLastOfParts(counters)) return;
-    const int64_t col = origin.col + threadIdx.x * N;
-#pragma unroll
-    for (int i = 0; i < N; ++i) own[i] = {};
-#pragma unroll 2
-    for (unsigned part = threadIdx.y; part < gridDim.y && col < domain.cols; part += origin.threads.y) {
-      Sums<Real, kSums> others[N];
-#pragma unroll
-      for (int sum = 0; sum < kSums; ++sum) {
-        const auto pack = LoadPack<N>(partial.Part(origin.segment, part, sum) + col);
-#pragma unroll
-        for (int i = 0; i < N; ++i) SumAt(others[i], sum) = pack.Get(i);
-      }
-#pragma unroll
-      for (int i = 0; i < N; ++i) Finish::template Merge<kSums>(own[i], others[i]);
+__device__ __forceinline__ void FinishBlock(const Domain& domain, BlockOrigin origin, Sums<Real, kSums> (&own)[N],
+                                            const PartialSums<Real, kSums>& partial, const Finish& finish,
+                                            Real (&shared)[kSums][kBlockThreads * N]) {
+  const auto use = [&](const Sums<Real, kSums>& total, int64_t segment, int64_t col) {
+    if (partial.values != nullptr) {
+      for (int sum = 0; sum < kSums; ++sum) partial.Part(segment, blockIdx.y, sum)[col] = SumAt(total, sum);
+    } else if (domain.HasSums(segment)) {
+      finish(total, segment, col);
     }
+  };
+  AddUpBlock<N, Real, kSums, Finish>(domain, origin, own, shared, use);
+}
+
+/// The grid's x counts column tiles within segments.
+template <class Real, int kSums, class Finish>
+__global__ void __launch_bounds__(kBlockThreads)
+    FinishPartsKernel(Domain domain, unsigned tiles, PartialSums<Real, kSums> partial, Finish finish) {
+  constexpr int kAtOnce = 8;
+  AwaitEarlierKernels();
+  const BlockOrigin origin{blockIdx.x / tiles, int64_t{blockIdx.x % tiles} * blockDim.x, blockDim};
+  const int64_t col = origin.col + threadIdx.x;
+  Sums<Real, kSums> own[1] = {};
+  for (unsigned first = threadIdx.y; first < partial.parts && col < domain.cols; first += kAtOnce * blockDim.y) {
+    Sums<Real, kSums> others[kAtOnce] = {};
+#pragma unroll
+    for (int i = 0; i < kAtOnce * kSums; ++i) {
+      if (const unsigned part = first + i / kSums * blockDim.y; part < partial.parts)
+        SumAt(others[i / kSums], i % kSums) = partial.Part(origin.segment, part, i % kSums)[col];
+    }
+#pragma unroll
+    for (int i = 0; i < kAtOnce; ++i) Finish::template Merge<kSums>(own[0], others[i]);
   }
-  AddUpBlock<N, Real, kSums, Finish>(domain, origin, own, shared,
-                                     [&](const Sums<Real, kSums>& total, int64_t segment, int64_t col) {
-                                       if (domain.HasSums(segment)) finish(total, segment, col);
-                                     });
+  __shared__ Real shared[kSums][kBlockThreads];
+  FinishBlock<1, Real, kSums>(domain, origin, own, {}, finish, shared);
+}
+
+/// A second launch is sooner done than the last block of the first would be, which must wait for a fence and a counter.
+template <class Real, int kSums, class Finish>
+void FinishParts(const char* name, const Domain& domain, const PartialSums<Real, kSums>& partial,
+                 const Finish& finish) {
+  if constexpr (kSums > 0) {
+    if (partial.values == nullptr) return;
+    static const KernelLauncher kLaunch(FinishPartsKernel<Real, kSums, Finish>);
+    const auto ways = std::min(std::bit_ceil(static_cast<unsigned>(CeilDiv(partial.parts, 8))), 32U);
+    const auto tiles = static_cast<unsigned>(CeilDiv(domain.cols, kBlockThreads / ways));
+    kLaunch(name, *domain.device, dim3(tiles * domain.num_segments), dim3(kBlockThreads / ways, ways), domain, tiles,
+            partial, finish);
+  }
 }
 
 }  // namespace senone::detail

@@ -19,11 +19,20 @@ struct Domain {
   /// On the device. If given, only these rows are visited, and each segment has sums of its own.
   const RowSpan* segments = nullptr;
   int64_t num_segments = 1;
+  bool is_second_pass = false;
 
   Domain Masked(const int32_t* mask) const {
     Domain masked = *this;
     masked.row_mask = mask;
     return masked;
+  }
+
+  /// For a pass over what the launch before has gone through. A GPU then starts from the last rows, which are still in
+  /// its cache.
+  Domain Again() const {
+    Domain again = *this;
+    again.is_second_pass = true;
+    return again;
   }
 
   Domain BySegment(const RowSpan* spans, int64_t count) const {

@@ -24,7 +24,7 @@ int64_t RowWays(const SweepWork& work, int64_t resident_threads) {
   if (work.has_sums) return std::min(one_wave, CeilDiv(work.rows, kLeastSumRowsPerThread));
   // Short-lived blocks even out best, but a last wave that is nearly empty is costly when there are few.
   const int64_t many_waves = CeilDiv(work.rows, kMapRowsPerThread);
-  return many_waves >= 4 * one_wave ? many_waves : std::min(one_wave, work.rows);
+  return !work.keeps_order && many_waves >= 4 * one_wave ? many_waves : std::min(one_wave, work.rows);
 }
 
 }  // namespace

@@ -20,6 +20,8 @@ struct SweepWork {
   bool has_sums;
   /// Whether a group is 16 bytes, and not one cell.
   bool packed;
+  /// Whether the rows should be visited one after another, by blocks that all run at once.
+  bool keeps_order;
 };
 
 struct SweepShape {

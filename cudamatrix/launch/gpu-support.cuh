@@ -17,6 +17,10 @@ inline cudaStream_t StreamOf(const Device& device) { return static_cast<cudaStre
 
 inline constexpr int kWarpSize = 32;
 
+// In a block that is one row of threads.
+__device__ __forceinline__ int Lane() { return static_cast<int>(threadIdx.x) % kWarpSize; }
+__device__ __forceinline__ int Warp() { return static_cast<int>(threadIdx.x) / kWarpSize; }
+
 /// The first statement of every kernel. From Hopper on, a kernel is started while the one before it still runs, which
 /// hides its launch; this waits for that one's results, then lets the next one start in turn.
 __device__ __forceinline__ void AwaitEarlierKernels() {

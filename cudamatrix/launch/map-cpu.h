@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "cudamatrix/cpu/parallel.h"
+#include "cudamatrix/launch/dispatch.h"
 #include "cudamatrix/launch/operands.h"
 #include "cudamatrix/launch/sums.h"
 #include "cudamatrix/scalar-math.h"
@@ -74,7 +75,9 @@ void SweepOnCpu(const char* name, Domain domain, const Op& op, [[maybe_unused]] 
   const std::vector<int32_t>& settings = CpuSumShapes()[choice.index()];
   // Long runs suit the prefetcher, but the lines that a transposed operand touches must stay in the first-level cache.
   const int64_t tile_cols = (Operands::kCrossesRows || ...) ? 32 : settings[0];
-  constexpr int64_t kTaskCells = 16384;
+  // A cell of a long formula, such as an LSTM's, counts as several.
+  constexpr int64_t kWeight = Max<int64_t>(static_cast<int64_t>(FlopsOf<Op>()) / 4, 1);
+  constexpr int64_t kTaskCells = kSums > 0 ? 16384 : 4096 / kWeight;
   // The split depends on the shape alone, so sums do not change with the number of threads.
   const int64_t tiles = CeilDiv(domain.cols, tile_cols);
   const int64_t rows_per_task = CeilDiv(kTaskCells, Min(domain.cols, tile_cols));
@@ -86,7 +89,7 @@ void SweepOnCpu(const char* name, Domain domain, const Op& op, [[maybe_unused]] 
     sums = PartialSums<Real, kSums>::Allocate(*domain.device, domain.num_segments, parts, domain.cols);
   }
 
-  ParallelFor(domain.num_segments * parts * tiles, domain.Cells(), [&](int64_t task) {
+  ParallelFor(domain.num_segments * parts * tiles, kWeight * domain.Cells(), [&](int64_t task) {
     const int64_t begin = task % tiles * tile_cols;
     const int64_t end = Min(begin + tile_cols, domain.cols);
     const int64_t part = task / tiles % parts;

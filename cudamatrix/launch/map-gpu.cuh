@@ -13,37 +13,40 @@
 
 namespace senone::detail {
 
-/// Rows first, first + step, ... before end. All loads of kDepth rows are issued before any is used, to cover the
-/// memory's latency; that includes padding rows, whose mask arrives no sooner than their values.
+/// For a row that the cursors have fetched into `slot`.
+template <int N, class CellOp, class... Cursors>
+__device__ __forceinline__ void VisitRow(int slot, Place place, bool is_real, const CellOp& op, Cursors&... cursors) {
+  if (!is_real) return (cursors.Clear(place), ...);
+#pragma unroll
+  for (int i = 0; i < N; ++i) {
+    [&](auto... values) {
+      op(i, values...);
+      (cursors.Put(i, values), ...);
+    }(cursors.Get(slot, i)...);
+  }
+  (cursors.Store(place), ...);
+}
+
+/// Of `count` rows, the first and each `step` on from it, up or down. All loads of kDepth rows are issued before any is
+/// used, to cover the memory's latency; that includes padding rows, whose mask arrives no sooner than their values.
 template <int N, int kDepth, class CellOp, class... Cursors>
-__device__ __forceinline__ void WalkRows(const Domain& domain, Place first, int64_t end, int64_t step, const CellOp& op,
-                                         Cursors&&... cursors) {
-  for (int64_t base = first.row; base < end; base += step * kDepth) {
+__device__ __forceinline__ void WalkRows(const Domain& domain, Place first, int64_t count, int64_t step,
+                                         const CellOp& op, Cursors&&... cursors) {
+  const int64_t distance = step < 0 ? -step : step;
+  for (; count > 0; count -= distance * kDepth, first.row += step * kDepth) {
     bool real[kDepth];
 #pragma unroll
     for (int slot = 0; slot < kDepth; ++slot) {
-      const Place place{base + slot * step, first.segment};
-      if (place.row < end) {
+      const Place place{first.row + slot * step, first.segment};
+      if (slot * distance < count) {
         real[slot] = domain.IsReal(place.row);
         (cursors.Fetch(slot, place), ...);
       }
     }
 #pragma unroll
     for (int slot = 0; slot < kDepth; ++slot) {
-      const Place place{base + slot * step, first.segment};
-      if (place.row >= end) break;
-      if (real[slot]) {
-#pragma unroll
-        for (int i = 0; i < N; ++i) {
-          [&](auto... values) {
-            op(i, values...);
-            (cursors.Put(i, values), ...);
-          }(cursors.Get(slot, i)...);
-        }
-        (cursors.Store(place), ...);
-      } else {
-        (cursors.Clear(place), ...);
-      }
+      if (slot * distance >= count) break;
+      VisitRow<N>(slot, {first.row + slot * step, first.segment}, real[slot], op, cursors...);
     }
   }
 }
@@ -52,8 +55,8 @@ __device__ __forceinline__ void WalkRows(const Domain& domain, Place first, int6
 /// last row has only `last_cols` cells.
 template <int N, int kDepth, class Real, int kSums, class Op, class Finish, class... Operands>
 __global__ void __launch_bounds__(kBlockThreads)
-    SweepKernel(Domain domain, int64_t last_cols, unsigned tiles, PartialSums<Real, kSums> partial, uint32_t* counters,
-                Op op, Finish finish, Operands... operands) {
+    SweepKernel(Domain domain, int64_t last_cols, unsigned tiles, PartialSums<Real, kSums> partial, Op op,
+                Finish finish, Operands... operands) {
   AwaitEarlierKernels();
   const BlockOrigin origin{int64_t{blockIdx.x / tiles} * blockDim.z, int64_t{blockIdx.x % tiles} * blockDim.x * N,
                            blockDim};
@@ -61,10 +64,13 @@ __global__ void __launch_bounds__(kBlockThreads)
   const int64_t col = origin.col + threadIdx.x * N;
   const auto walk = [&](const auto& cell_op) {
     if (col >= domain.cols || segment >= domain.num_segments) return;
-    const Place first{domain.Begin(segment) + blockIdx.y * blockDim.y + threadIdx.y, segment};
+    const int64_t skipped = blockIdx.y * blockDim.y + threadIdx.y;
+    const int64_t begin = domain.Begin(segment);
     const int64_t end = domain.End(segment) - (col < last_cols ? 0 : 1);
-    if (first.row >= end) return;
-    WalkRows<N, kDepth>(domain, first, end, gridDim.y * blockDim.y, cell_op,
+    if (begin + skipped >= end) return;
+    const int64_t step = gridDim.y * blockDim.y;
+    WalkRows<N, kDepth>(domain, {domain.is_second_pass ? end - 1 - skipped : begin + skipped, segment},
+                        end - begin - skipped, domain.is_second_pass ? -step : step, cell_op,
                         GpuCursor<Operands, N, kDepth>(operands, segment, col)...);
   };
   if constexpr (kSums == 0) {
@@ -73,7 +79,7 @@ __global__ void __launch_bounds__(kBlockThreads)
     Sums<Real, kSums> own[N] = {};
     walk([&](int i, auto&... values) { op(own[i], values...); });
     __shared__ __align__(16) Real scratch[kSums][kBlockThreads * N];
-    FinishSums<N, Real, kSums>(domain, origin, own, partial, counters, finish, scratch);
+    FinishBlock<N, Real, kSums>(domain, origin, own, partial, finish, scratch);
   }
 }
 
@@ -91,12 +97,14 @@ void LaunchSweep(const char* name, const Domain& domain, int64_t last_cols, cons
                                          .rows = domain.MeanSegmentRows(),
                                          .segments = domain.num_segments,
                                          .has_sums = kSums > 0,
-                                         .packed = N > 1},
+                                         .packed = N > 1,
+                                         .keeps_order = domain.is_second_pass},
                                         kLaunch.ResidentBlocks(device), GpuSumShapes()[choice.index()]);
   PartialSums<Real, kSums> partial;
   if (kSums > 0 && shape.parts > 1) partial = partial.Allocate(device, domain.num_segments, shape.parts, domain.cols);
   kLaunch(name, device, {shape.tiles * shape.segment_blocks, shape.parts}, {shape.width, shape.height, shape.depth},
-          domain, last_cols, shape.tiles, partial, device.properties().block_counters, op, finish, operands...);
+          domain, last_cols, shape.tiles, partial, op, finish, operands...);
+  FinishParts(name, domain, partial, finish);
   choice.Done();
 }
 

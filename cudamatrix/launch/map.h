@@ -102,7 +102,7 @@ void SumColumns(const char* name, const Domain& domain, const Op& op, const Fini
     if constexpr ((detail::kIsFresh<Operands> || ...)) {
       if (const PendingProduct* product = detail::FreshOne(operands...).rule.product; product && !product->Empty()) {
         const std::string both = std::string("AddMatMat+") + name;
-        return domain.device->Launch({both.c_str(), cost.bytes + product->Bytes(), cost.flops + product->Flops()}, [&] {
+        return domain.device->Launch(product->Cost(both.c_str(), cost), [&] {
           SENONE_ON_GPU(name, detail::MultiplyAndSweepOnGpu<Real, kSums>(name, domain, op, finish, operands...));
         });
       }

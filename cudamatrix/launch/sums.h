@@ -75,12 +75,17 @@ struct StoreTotalOp {
   SENONE_HOST_DEVICE void operator()(Real total, Real& y) const {
     y = total;
   }
+  template <class Real>
+  SENONE_HOST_DEVICE void operator()(const SumArray<Real, 2>& totals, Real& first, Real& second) const {
+    first = totals[0];
+    second = totals[1];
+  }
 };
 
-/// The totals go to `y`.
-template <class View>
-auto Into(const View& y) {
-  return Then(StoreTotalOp{}, Out(y));
+/// The totals go to `y`, one for each sum.
+template <class... Views>
+auto Into(const Views&... y) {
+  return Then(StoreTotalOp{}, Out(y)...);
 }
 
 struct AccumulateOp {

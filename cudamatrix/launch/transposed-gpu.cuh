@@ -67,8 +67,7 @@ class TileCells {
 /// The grid's x counts columns of tiles, and its y the parts that share one.
 template <class Real, int kSums, class Op, class Finish, class... Operands>
 __global__ void __launch_bounds__(kBlockThreads)
-    TileSweepKernel(Domain domain, PartialSums<Real, kSums> partial, uint32_t* counters, Op op, Finish finish,
-                    Operands... operands) {
+    TileSweepKernel(Domain domain, PartialSums<Real, kSums> partial, Op op, Finish finish, Operands... operands) {
   AwaitEarlierKernels();
   const int64_t left = int64_t{blockIdx.x} * kTileSide;
   const int64_t col = left + threadIdx.x;
@@ -90,7 +89,7 @@ __global__ void __launch_bounds__(kBlockThreads)
   }
   if constexpr (kSums > 0) {
     __shared__ __align__(16) Real scratch[kSums][kBlockThreads];
-    FinishSums<1, Real, kSums>(domain, {0, left, blockDim}, own, partial, counters, finish, scratch);
+    FinishBlock<1, Real, kSums>(domain, {0, left, blockDim}, own, partial, finish, scratch);
   }
 }
 
@@ -106,7 +105,8 @@ void LaunchTileSweep(const char* name, const Domain& domain, const Op& op, const
   PartialSums<Real, kSums> partial;
   if (kSums > 0 && parts > 1) partial = partial.Allocate(device, 1, parts, domain.cols);
   kLaunch(name, device, {static_cast<unsigned>(tiles), static_cast<unsigned>(parts)}, {kTileSide, kTileThreadRows},
-          domain, partial, device.properties().block_counters, op, finish, operands...);
+          domain, partial, op, finish, operands...);
+  FinishParts(name, domain, partial, finish);
 }
 
 }  // namespace senone::detail

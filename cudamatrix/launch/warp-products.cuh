@@ -33,7 +33,6 @@ struct WarpMatrix {
   static constexpr int kGroups = kCols / 8;
   float cells[kGroups][4] = {};
 
-  __device__ __forceinline__ static int Lane() { return static_cast<int>(threadIdx.x) % kWarpSize; }
   __device__ __forceinline__ static int Row(int i) { return Lane() / 4 + i / 2 * 8; }
   __device__ __forceinline__ static int Col(int n, int i) { return n * 8 + Lane() % 4 * 2 + i % 2; }
 
@@ -115,7 +114,7 @@ struct alignas(16) WarpTile {
   __device__ __forceinline__ void AddTimesTransposed(const WarpTile& b, WarpMatrix<kRows>& c) const {
     const auto* const own = cells + threadIdx.x / kWarpSize * 16;
     if constexpr (kOnTensorCores<T>) {
-      const int lane = c.Lane();
+      const int lane = Lane();
 #pragma unroll
       for (int k = 0; k < kCols; k += 16) {
         uint32_t left[4];
@@ -140,7 +139,7 @@ struct alignas(16) WarpTile {
 
   /// c += a (this).
   __device__ __forceinline__ void AddAfter(const WarpMatrix<kRows>& a, WarpMatrix<kCols>& c) const {
-    const int lane = c.Lane();
+    const int lane = Lane();
     if constexpr (kOnTensorCores<T>) {
 #pragma unroll
       for (int k = 0; k < kRows; k += 16) {

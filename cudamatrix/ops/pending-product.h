@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "cudamatrix/device.h"
+#include "cudamatrix/ops/product-tiles.h"
 
 namespace senone {
 
@@ -11,23 +11,19 @@ namespace senone {
 /// through memory. The sweep reads it with the operand Fresh.
 class PendingProduct {
  public:
-  static constexpr int kMostTerms = 5;
-
   PendingProduct() = default;
   /// With `keeps_result`, it is stored for later readers too.
   explicit PendingProduct(bool keeps_result) : keeps_result_(keeps_result) {}
 
   /// Takes the terms if the device can fuse them and gains by it. Otherwise it gives false, and the caller runs them.
-  /// They share their c, which is some of the rows of `whole`; the first one's beta counts, and all alphas are 1.
   bool Offer(std::span<const Product> terms, TensorView whole);
 
   bool Empty() const { return terms_.empty(); }
   const std::vector<Product>& terms() const { return terms_; }
   TensorView whole() const { return whole_; }
   bool keeps_result() const { return keeps_result_; }
-  /// The products' share of the cost.
-  double Bytes() const;
-  double Flops() const;
+  /// With that of the sweep.
+  OpCost Cost(const char* name, const OpCost& sweep) const;
 
  private:
   std::vector<Product> terms_;

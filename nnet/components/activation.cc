@@ -18,7 +18,7 @@ struct IdentityFunction {
 struct ReluFunction {
   static constexpr const char* kForward = "Relu";
   static constexpr const char* kBackward = "Relu.backward";
-  SENONE_HOST_DEVICE static float Value(float x) { return Max(x, 0.0F); }
+  SENONE_HOST_DEVICE static float Value(float x) { return AtLeast(x, 0); }
   SENONE_HOST_DEVICE static float Slope(float y) { return y > 0 ? 1 : 0; }
 };
 

@@ -70,8 +70,8 @@ void BatchNorm::Forward(const Pass& pass) const {
 
   const auto normalize = [&](const auto& values, const auto& mask) {
     const auto run = [&](const auto& skip) {
-      Map("BatchNorm", cells, ForwardOp{o.rectify, neighbours_.skip_scale.value_or(0)}, Out(pass.output), values,
-          o.bias, o.Column(kMean), o.Column(kScale), mask, skip);
+      Map("BatchNorm", cells.Again(), ForwardOp{o.rectify, neighbours_.skip_scale.value_or(0)}, Out(pass.output),
+          values, o.bias, o.Column(kMean), o.Column(kScale), mask, skip);
     };
     neighbours_.skip_scale ? run(In(pass.inputs[1])) : run(Constant(0.0F));
   };
@@ -83,14 +83,19 @@ void BatchNorm::Backward(const Pass& pass) const {
   const batch_norm::Operands o(pass, neighbours_);
   const TensorView dy = pass.output_gradient;
   const Domain cells = pass.frames.Masked(dy);
-  const auto x = In(pass.inputs[0]);
+  // With the depth for both its bias and its mean, the output passes the ReLU where the input did, and stays as it is.
+  const bool from_output = BackwardReadsOutput();
+  const auto x = In(from_output ? ConstTensorView(pass.output) : pass.inputs[0]);
+  const BiasOrZero bias =
+      from_output ? BiasOrZero(pass, {.value = o.Saved(kDepth), .rounded = {}, .gradient = {}}) : o.bias;
+  const auto mean = o.Column(from_output ? kDepth : kMean);
   WithDropoutMask(neighbours_.dropout.value_or(DropoutOptions{}), pass, [&](const auto& mask) {
-    SumColumns<float, 2>("BatchNorm.backward-sums", cells, GradientSumsOp{o.rectify}, o.FinishGradientSums(),
-                         Fresh(dy, pass.pending, /*keep=*/true), x, o.bias, o.Column(kMean), mask);
+    SumColumns<float, 2>("BatchNorm.backward-sums", cells, GradientSumsOp{o.rectify}, o.FinishGradientSums(from_output),
+                         Fresh(dy, pass.pending, /*keep=*/true), x, bias, mean, mask);
     const auto run = [&](const auto& dskip) {
-      SumColumns("BatchNorm.backward", cells, BackwardOp{o.rectify, neighbours_.skip_scale.value_or(0)},
-                 o.IntoBiasGradient(), Out(pass.input_gradients[0]), dskip, In(dy), x, o.bias, o.Column(kMean),
-                 o.Column(kScale), o.Column(kMeanGradient), o.Column(kSlope), mask);
+      SumColumns("BatchNorm.backward", cells.Again(), BackwardOp{o.rectify, neighbours_.skip_scale.value_or(0)},
+                 o.IntoBiasGradient(), Out(pass.input_gradients[0]), dskip, In(dy), x, bias, mean, o.Column(kScale),
+                 o.Column(kMeanGradient), o.Column(kSlope), mask);
     };
     const bool writes_skip = neighbours_.skip_scale && pass.input_gradients[1].data() != nullptr;
     writes_skip ? run(Out(pass.input_gradients[1])) : run(PaddingOf(dy));

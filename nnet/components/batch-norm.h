@@ -28,7 +28,8 @@ class BatchNorm final : public SameDimComponent {
   const BatchNormNeighbours& neighbours() const { return neighbours_; }
 
   Traits GetTraits() const override {
-    return {.backward_reads_inputs = 1,
+    return {.backward_reads_inputs = BackwardReadsOutput() ? 0 : 1,
+            .backward_reads_output = BackwardReadsOutput(),
             .works_in_place = true,
             .clears_padding = true,
             .absorbs_input = 0,
@@ -41,6 +42,9 @@ class BatchNorm final : public SameDimComponent {
   void Backward(const Pass& pass) const override;
 
  private:
+  /// The next product keeps the output anyway, so the input then takes no memory.
+  bool BackwardReadsOutput() const { return !neighbours_.dropout && !neighbours_.skip_scale; }
+
   BatchNormNeighbours neighbours_;
 };
 

@@ -15,8 +15,6 @@ struct Depthwise {
   using Tile = UtteranceTile<kRows>;
   using Row = float2[kWarpSize];
 
-  __device__ __forceinline__ static int Lane() { return static_cast<int>(threadIdx.x) % kWarpSize; }
-  __device__ __forceinline__ static int Warp() { return static_cast<int>(threadIdx.x) / kWarpSize; }
   __device__ __forceinline__ static int FirstCol() { return static_cast<int>(blockIdx.y) * kCols; }
 
   /// Zeros stand for frames outside the utterance. A row's stride has room for an odd column's partner.
@@ -62,26 +60,26 @@ __global__ void __launch_bounds__(kBlockThreads) DepthwiseFilterKernel(const Dep
   D::Tile::ClearPadding(o.frames, o.rows, number, o.y.data + D::FirstCol(), o.y.stride,
                         Min(D::kCols, o.y.cols - D::FirstCol()));
   if (tile.utterance.size() == 0) return;
-  const int col = D::FirstCol() + 2 * D::Lane();
+  const int col = D::FirstCol() + 2 * Lane();
   float2 sums[kOwnRows]{};
   for (int first_tap = 0; first_tap < o.width; first_tap += D::kTaps) {
     __syncthreads();
     D::Load(x, o.x, tile.utterance, tile.first + first_tap - o.left);
 #pragma unroll
     for (int i = 0; i < D::kTaps / D::kWarps; ++i) {
-      const int tap = D::Warp() * (D::kTaps / D::kWarps) + i;
+      const int tap = Warp() * (D::kTaps / D::kWarps) + i;
       const auto weight = [&](int own) {
         return first_tap + tap < o.width && own < o.x.cols ? o.Weight(own, first_tap + tap) : 0;
       };
-      weights[tap][D::Lane()] = {weight(col), weight(col + 1)};
+      weights[tap][Lane()] = {weight(col), weight(col + 1)};
     }
     __syncthreads();
     for (int tap = 0; tap < Min(D::kTaps, o.width - first_tap); tap += 8)
-      D::Correlate(sums, weights + tap, x + D::Warp() * kOwnRows + tap);
+      D::Correlate(sums, weights + tap, x + Warp() * kOwnRows + tap);
   }
 #pragma unroll
   for (int i = 0; i < kOwnRows; ++i) {
-    const int row = tile.first + D::Warp() * kOwnRows + i;
+    const int row = tile.first + Warp() * kOwnRows + i;
     if (row < tile.utterance.end && col < o.y.cols) StorePack<2>(o.y[row] + col, {sums[i].x, sums[i].y});
   }
 }
@@ -94,7 +92,7 @@ __global__ void __launch_bounds__(kBlockThreads) DepthwiseCorrelationKernel(cons
   __shared__ D::Row x[D::kRows + D::kTaps], dy[D::kRows];
   AwaitEarlierKernels();
   const int first_tap = static_cast<int>(blockIdx.z) * D::kTaps;
-  const int own_tap = first_tap + D::Warp() * kOwnTaps;
+  const int own_tap = first_tap + Warp() * kOwnTaps;
   float2 sums[kOwnTaps]{};
   for (int number = static_cast<int>(blockIdx.x); number < D::Tile::Numbers(o.frames, o.rows); number += o.num_parts) {
     const auto tile = D::Tile::Find(o.frames, number);
@@ -104,11 +102,11 @@ __global__ void __launch_bounds__(kBlockThreads) DepthwiseCorrelationKernel(cons
     D::Load(dy, o.dy, tile.utterance, tile.first);
     __syncthreads();
     for (int row = 0; row < D::kRows && own_tap < o.width; row += 8)
-      D::Correlate(sums, dy + row, x + D::Warp() * kOwnTaps + row);
+      D::Correlate(sums, dy + row, x + Warp() * kOwnTaps + row);
   }
 #pragma unroll
   for (int half = 0; half < 2; ++half) {
-    const int col = D::FirstCol() + 2 * D::Lane() + half;
+    const int col = D::FirstCol() + 2 * Lane() + half;
     float own[kOwnTaps];
 #pragma unroll
     for (int i = 0; i < kOwnTaps; ++i) own[i] = own_tap + i >= o.width ? 0 : half == 0 ? sums[i].x : sums[i].y;

@@ -12,10 +12,6 @@ namespace {
 /// Each has a row for each utterance. The last two are sums over its frames.
 enum Statistic : uint8_t { kMean, kInverseDeviation, kScaleGradient, kShiftGradient, kStatistics };
 
-MatrixView<float> Saved(const Pass& pass, Statistic which) {
-  return pass.saved.RowRange(which * pass.frames.utterances, pass.frames.utterances);
-}
-
 /// The number of frames in each segment.
 struct FrameCount : ComputedOperand {
   [[maybe_unused]] static constexpr bool kVariesByRow = false;  // Only a GPU asks.
@@ -52,13 +48,6 @@ struct GradientSumsOp {
   }
 };
 
-struct StoreSumsOp {
-  SENONE_HOST_DEVICE void operator()(const Sums<float, 2>& sums, float& first, float& second) const {
-    first = sums[0];
-    second = sums[1];
-  }
-};
-
 struct BackwardOp {
   static constexpr int kFlops = 8;
   SENONE_HOST_DEVICE void operator()(float& dx, float dy, float x, float mean, float inverse_deviation, float scale,
@@ -75,11 +64,11 @@ void GroupNorm::Forward(const Pass& pass) const {
   const ConstTensorView x = pass.inputs[0];
   const Domain cells = pass.frames.ByUtterance(x);
   const auto pivot = FirstRowOf(x, pass.frames.spans);
-  const Then finish(FinishStatisticsOp{epsilon()}, Out(Saved(pass, kMean)), Out(Saved(pass, kInverseDeviation)), pivot,
-                    FrameCount{{}, pass.frames.spans});
+  const Then finish(FinishStatisticsOp{epsilon()}, Out(pass.SavedBlock(kMean)), Out(pass.SavedBlock(kInverseDeviation)),
+                    pivot, FrameCount{{}, pass.frames.spans});
   SumColumns<float, 2>("GroupNorm.statistics", cells, MomentSumsOp{}, finish, In(x), pivot);
-  Map("GroupNorm", cells, ForwardOp{}, Out(pass.output), In(x), PerSegment(Saved(pass, kMean)),
-      PerSegment(Saved(pass, kInverseDeviation)), PerColumn(pass.parameters[0].value),
+  Map("GroupNorm", cells, ForwardOp{}, Out(pass.output), In(x), PerSegment(pass.SavedBlock(kMean)),
+      PerSegment(pass.SavedBlock(kInverseDeviation)), PerColumn(pass.parameters[0].value),
       PerColumn(pass.parameters[1].value));
 }
 
@@ -87,12 +76,12 @@ void GroupNorm::Backward(const Pass& pass) const {
   const Domain cells = pass.frames.ByUtterance(pass.output_gradient);
   const auto dy = In(pass.output_gradient);
   const auto x = In(pass.inputs[0]);
-  const auto mean = PerSegment(Saved(pass, kMean));
-  const auto inverse_deviation = PerSegment(Saved(pass, kInverseDeviation));
-  const std::array sums{Saved(pass, kScaleGradient), Saved(pass, kShiftGradient)};
+  const auto mean = PerSegment(pass.SavedBlock(kMean));
+  const auto inverse_deviation = PerSegment(pass.SavedBlock(kInverseDeviation));
+  const std::array sums{pass.SavedBlock(kScaleGradient), pass.SavedBlock(kShiftGradient)};
   for (const MatrixView<float>& own : sums) SetZero(own);  // For the places that the batch does not use.
-  SumColumns<float, 2>("GroupNorm.backward-sums", cells, GradientSumsOp{},
-                       Then(StoreSumsOp{}, Out(sums[0]), Out(sums[1])), dy, x, mean, inverse_deviation);
+  SumColumns<float, 2>("GroupNorm.backward-sums", cells, GradientSumsOp{}, Into(sums[0], sums[1]), dy, x, mean,
+                       inverse_deviation);
   for (size_t i = 0; i < sums.size(); ++i)
     SumColumns("GroupNorm.gradients", Over(sums[i]), AccumulateOp{}, IntoGradients(pass.parameters[i]), In(sums[i]));
   Map("GroupNorm.backward", cells, BackwardOp{}, Out(pass.input_gradients[0]), dy, x, mean, inverse_deviation,

@@ -12,9 +12,7 @@ using batch_norm::Rectifier;
 /// After the batch norm's saved rows. Each has a row for each utterance.
 enum Block : uint8_t { kOwnMean, kOwnVariance, kBiasGradient, kBlocks };
 
-MatrixView<float> Saved(const Pass& pass, Block block) {
-  return pass.saved.RowRange(batch_norm::kSavedRows + block * pass.frames.utterances, pass.frames.utterances);
-}
+MatrixView<float> Saved(const Pass& pass, Block block) { return pass.SavedBlock(block, batch_norm::kSavedRows); }
 
 struct FinishOwnOp {
   Rectifier rectify;

@@ -18,7 +18,9 @@ struct BiasOrZero : GatheredOperand {
 
   BiasOrZero(const Pass& pass, const Parameter& bias, int64_t first_col = 0)
       : present(bias.value.data() == nullptr ? 0 : 1),
-        values(present != 0 ? bias.value.data() + first_col : static_cast<const float*>(pass.inputs[0].data())) {}
+        values(present != 0
+                   ? bias.value.data() + first_col
+                   : static_cast<const float*>(pass.inputs.empty() ? pass.output.data() : pass.inputs[0].data())) {}
   explicit BiasOrZero(const Pass& pass, int64_t first_col = 0)
       : BiasOrZero(pass, pass.parameters.empty() ? Parameter{} : pass.parameters.back(), first_col) {}
   SENONE_HOST_DEVICE BiasOrZero Open(Place /*place*/) const { return *this; }

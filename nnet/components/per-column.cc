@@ -35,13 +35,6 @@ struct SlopesBackwardOp {
   }
 };
 
-struct StoreSlopeGradientsOp {
-  SENONE_HOST_DEVICE void operator()(const Sums<float, 2>& sums, float& dpositive, float& dnegative) const {
-    dpositive = sums[0];
-    dnegative = sums[1];
-  }
-};
-
 }  // namespace
 
 void FixedShift::Forward(const Pass& pass) const {
@@ -68,9 +61,9 @@ void ParametricRelu::Backward(const Pass& pass) const {
   const Parameter& positive = pass.parameters[0];
   const Parameter& negative = pass.parameters[1];
   SumColumns<float, 2>("ParametricRelu.backward", pass.frames.Masked(pass.output_gradient), SlopesBackwardOp{},
-                       Then(StoreSlopeGradientsOp{}, Out(positive.gradient), Out(negative.gradient)),
-                       Out(pass.input_gradients[0]), In(pass.output_gradient), In(pass.inputs[0]),
-                       PerColumn(positive.value), PerColumn(negative.value));
+                       Into(positive.gradient, negative.gradient), Out(pass.input_gradients[0]),
+                       In(pass.output_gradient), In(pass.inputs[0]), PerColumn(positive.value),
+                       PerColumn(negative.value));
 }
 
 }  // namespace senone

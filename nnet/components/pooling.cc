@@ -9,11 +9,7 @@ namespace {
 constexpr float kVarianceFloor = StatisticsPooling::kVarianceFloor;
 
 /// Each has a row for each utterance. kLogTotal is the log of the sum of the frames' weights.
-enum SavedBlock : uint8_t { kMean, kDeviation, kLogTotal, kSavedBlocks };
-
-MatrixView<float> Saved(const Pass& pass, SavedBlock block) {
-  return pass.saved.RowRange(block * pass.frames.utterances, pass.frames.utterances);
-}
+enum Statistic : uint8_t { kMean, kDeviation, kLogTotal, kSavedBlocks };
 
 template <class View>
 View Means(const View& pooled) {
@@ -146,7 +142,8 @@ void StatisticsPooling::Forward(const Pass& pass) const {
   const ConstTensorView x = pass.inputs[0];
   const auto pivot = FirstRowOf(x, pass.input_frames.spans);
   const Then finish(FinishStatisticsOp{}, Out(Means(pass.output)), Out(Deviations(pass.output)),
-                    Out(Saved(pass, kMean)), Out(Saved(pass, kDeviation)), pivot, PerRow(pass.input_frames.spans));
+                    Out(pass.SavedBlock(kMean)), Out(pass.SavedBlock(kDeviation)), pivot,
+                    PerRow(pass.input_frames.spans));
   SumColumns<float, 2>("StatisticsPooling", pass.input_frames.ByUtterance(x), MomentSumsOp{}, finish, In(x), pivot);
 }
 
@@ -154,7 +151,7 @@ void StatisticsPooling::Backward(const Pass& pass) const {
   const TensorView dx = pass.input_gradients[0];
   WithEarlierGradient(pass, [&](const auto& earlier) {
     Map("StatisticsPooling.backward", pass.input_frames.ByUtterance(dx), StatisticsBackwardOp{}, Out(dx), earlier,
-        In(pass.inputs[0]), PerSegment(Saved(pass, kMean)), PerSegment(Saved(pass, kDeviation)),
+        In(pass.inputs[0]), PerSegment(pass.SavedBlock(kMean)), PerSegment(pass.SavedBlock(kDeviation)),
         PerSegment(Means(pass.output_gradient)), PerSegment(Deviations(pass.output_gradient)),
         FrameShare{{}, pass.input_frames.spans});
   });
@@ -164,8 +161,9 @@ void AttentivePooling::Forward(const Pass& pass) const {
   const ConstTensorView x = pass.inputs[0];
   const auto pivot = FirstRowOf(x, pass.input_frames.spans);
   const auto first_score = FirstRowOf(pass.inputs[1], pass.input_frames.spans);
-  const Then finish(FinishAttentionOp{}, Out(Means(pass.output)), Out(Deviations(pass.output)), Out(Saved(pass, kMean)),
-                    Out(Saved(pass, kDeviation)), Out(Saved(pass, kLogTotal)), pivot, first_score);
+  const Then finish(FinishAttentionOp{}, Out(Means(pass.output)), Out(Deviations(pass.output)),
+                    Out(pass.SavedBlock(kMean)), Out(pass.SavedBlock(kDeviation)), Out(pass.SavedBlock(kLogTotal)),
+                    pivot, first_score);
   SumColumns<float, kAttentionSums>("AttentivePooling", pass.input_frames.ByUtterance(x), AttentionOp{}, finish, In(x),
                                     In(pass.inputs[1]), pivot, first_score);
 }
@@ -174,8 +172,9 @@ void AttentivePooling::Backward(const Pass& pass) const {
   const ConstTensorView x = pass.inputs[0];
   Map("AttentivePooling.backward", pass.input_frames.ByUtterance(x), AttentionBackwardOp{},
       Out(pass.input_gradients[0]), Out(pass.input_gradients[1]), In(x), In(pass.inputs[1]),
-      PerSegment(Saved(pass, kMean)), PerSegment(Saved(pass, kDeviation)), PerSegment(Saved(pass, kLogTotal)),
-      PerSegment(Means(pass.output_gradient)), PerSegment(Deviations(pass.output_gradient)));
+      PerSegment(pass.SavedBlock(kMean)), PerSegment(pass.SavedBlock(kDeviation)),
+      PerSegment(pass.SavedBlock(kLogTotal)), PerSegment(Means(pass.output_gradient)),
+      PerSegment(Deviations(pass.output_gradient)));
 }
 
 }  // namespace senone

@@ -281,8 +281,6 @@ class ResidentLstmThread : ResidentLstmShape {
     Bf16 dy;
   };
 
-  __device__ __forceinline__ static int Lane() { return static_cast<int>(threadIdx.x) % kWarpSize; }
-  __device__ __forceinline__ static int Warp() { return static_cast<int>(threadIdx.x) / kWarpSize; }
   __device__ __forceinline__ static int Blocks() { return static_cast<int>(gridDim.x); }
   __device__ __forceinline__ static int Direction() { return static_cast<int>(blockIdx.z); }
   __device__ __forceinline__ static int FirstCell() { return static_cast<int>(blockIdx.x) * kBlockCells; }

@@ -13,7 +13,12 @@ class ScaledSum final : public SameDimComponent {
 
   float scale() const { return scale_; }
 
-  Traits GetTraits() const override { return {.works_in_place = true, .clears_padding = true, .absorbs_input = 1}; }
+  Traits GetTraits() const override {
+    return {.works_in_place = true,
+            .clears_padding = true,
+            .absorbs_input = 1,
+            .passes_gradient = scale_ == 1 && dropout_.rate == 0};
+  }
   void Forward(const Pass& pass) const override;
   void Backward(const Pass& pass) const override;
 

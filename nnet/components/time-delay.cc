@@ -4,6 +4,7 @@
 
 #include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/ops/products.h"
+#include "cudamatrix/ops/tap-products.h"
 #include "nnet/components/splice.h"
 #include "nnet/components/weight-gradient.h"
 #include "nnet/components/windows.h"
@@ -15,6 +16,8 @@
 namespace senone {
 namespace {
 
+constexpr const char* kForward = "AddMatMat.forward";
+constexpr const char* kWeightGradient = "AddMatMat.weight-gradient";
 constexpr const char* kInputGradient = "AddMatMat.input-gradient";
 
 /// The input gradient is itself a time-delay layer over the output gradient, with the taps in reverse.
@@ -28,11 +31,26 @@ bool IsWorthSplicing(int64_t dim, int64_t other_dim) { return 2 * dim <= other_d
 
 double EarlierShare(const Pass& pass) { return pass.accumulate ? pass.earlier_scale : 0; }
 
-/// `whole` is the matrix that has the terms' result.
-void Run(const std::vector<Product>& terms, const Frames& frames, TensorView whole, const char* name) {
-  if (PendingProduct sum; terms.size() > 1 && sum.Offer(terms, whole)) return ClearPadding(frames, whole, &sum);
-  for (const Product& term : terms)
-    AddMatMat(1, term.a, kNoTrans, term.b, term.transpose_b ? kTrans : kNoTrans, term.beta, term.c, name);
+void RunInTurn(const std::vector<Product>& terms, const char* name) {
+  for (const Product& term : terms) {
+    AddMatMat(1, term.a, term.transpose_a ? kTrans : kNoTrans, term.b, term.transpose_b ? kTrans : kNoTrans, term.beta,
+              term.c, name);
+  }
+}
+
+/// Whether they are what a library takes as one product.
+bool IsOneProduct(const std::vector<Product>& terms) {
+  return terms.size() == 1 && terms[0].a.cols() <= terms[0].a.stride() && terms[0].b.cols() <= terms[0].b.stride();
+}
+
+/// Leaves the sum pending or runs it in one launch, if the device can. `whole` is the matrix that has the result.
+bool RunInTiles(const std::vector<Product>& terms, TensorView whole, const Frames& frames, PendingProduct* pending,
+                const char* name) {
+  if (pending != nullptr && pending->Offer(terms, whole)) return true;
+  if (IsOneProduct(terms) || !CanTile(terms, whole)) return false;
+  PendingProduct sum;
+  sum.Offer(terms, whole) ? ClearPadding(frames, whole, &sum) : AddUpProducts(name, terms, whole);
+  return true;
 }
 
 /// The weight's memory is also a matrix with a row for each output and tap.
@@ -52,54 +70,74 @@ std::vector<ParameterSpec> TimeDelay::ParameterSpecs() const {
            .semi_orthogonal = semi_orthogonal_}};
 }
 
-std::vector<TimeDelay::Taps> TimeDelay::InputTaps(ConstTensorView x, bool splices) const {
+std::vector<TimeDelay::Taps> TimeDelay::InputTaps(ConstTensorView x, TapsForm form) const {
   const Windows windows(context_, x.rows());
   const int width = context_.width;
-  if (width == 1 || (width <= context_.subsample && context_.dilation == 1 && x.stride() == x.cols()))
+  const bool are_neighbours = context_.dilation == 1 && x.stride() == x.cols();
+  const bool would_waste_tiles = input_dim_ % ProductTile::kDepth != 0 || width > kMostTiledTerms;
+  const bool may_overlap = form == TapsForm::kForTiles && would_waste_tiles;
+  if (width == 1 || (are_neighbours && (width <= context_.subsample || may_overlap)))
     return {{windows.Inputs(x, 0, width), 0}};
-  if (splices) return {{SpliceTaps(windows.Inputs(x, 0, 1), width, context_.dilation * x.stride()), 0}};
+  if (form == TapsForm::kSpliced)
+    return {{SpliceTaps(windows.Inputs(x, 0, 1), width, context_.dilation * x.stride()), 0}};
   std::vector<Taps> taps;
   for (int tap = 0; tap < width; ++tap) taps.push_back({windows.Inputs(x, tap, 1), tap * input_dim_});
   return taps;
 }
 
-std::vector<Product> TimeDelay::OutputTerms(const Pass& pass, bool splices) const {
+std::vector<Product> TimeDelay::OutputTerms(const Pass& pass, TapsForm form) const {
   const TensorView y = Windows(context_, pass.inputs[0].rows()).Outputs(pass.output);
   std::vector<Product> terms;
-  for (const auto& [frames, first_col] : InputTaps(pass.inputs[0], splices)) {
+  for (const auto& [frames, first_col] : InputTaps(pass.inputs[0], form)) {
     const TensorView weight = pass.parameters[0].rounded.ColRange(first_col, frames.cols());
     terms.push_back({frames, weight, y, false, true, 1, first_col == 0 ? 0.0 : 1.0});
   }
   return terms;
 }
 
+std::vector<Product> TimeDelay::WeightGradientTerms(const Pass& pass, TapsForm form) const {
+  const ConstTensorView dy = Windows(context_, pass.inputs[0].rows()).Outputs(pass.output_gradient);
+  std::vector<Product> terms;
+  for (const auto& [frames, first_col] : InputTaps(pass.inputs[0], form))
+    terms.push_back({dy, frames, pass.parameters[0].gradient.ColRange(first_col, frames.cols()), true, false, 1, 0});
+  return terms;
+}
+
 void TimeDelay::Forward(const Pass& pass) const {
-  if (pass.pending != nullptr && pass.pending->Offer(OutputTerms(pass, /*splices=*/false), pass.output)) return;
-  Run(OutputTerms(pass, IsWorthSplicing(input_dim_, output_dim_)), pass.frames, pass.output, "AddMatMat.forward");
+  if (RunInTiles(OutputTerms(pass, TapsForm::kForTiles), pass.output, pass.frames, pass.pending, kForward)) return;
+  RunInTurn(OutputTerms(pass, IsWorthSplicing(input_dim_, output_dim_) ? TapsForm::kSpliced : TapsForm::kApart),
+            kForward);
 }
 
 void TimeDelay::Backward(const Pass& pass) const {
-  const MatrixView<float> gradient = pass.parameters[0].gradient;
-  const ConstTensorView dy = Windows(context_, pass.inputs[0].rows()).Outputs(pass.output_gradient);
   TensorView dx = pass.input_gradients[0];
-  if (pass.pending != nullptr && context_.subsample == 1) {
-    if (dx.data() != nullptr) {
-      if (pass.pending->Offer(InputGradientTerms(pass), dx)) dx = {};
-    } else if (context_.width == 1) {
-      if (pass.pending->Offer({{{dy, pass.inputs[0], gradient, true, false, 1, 0}}}, gradient)) return;
-    }
+  MatrixView<float> gradient = pass.parameters[0].gradient;
+  if (gradient.data() != nullptr && SetWeightGradientInTiles(pass)) gradient = {};
+  if (dx.data() != nullptr && context_.subsample == 1 &&
+      RunInTiles(InputGradientTerms(pass), dx, pass.input_frames, pass.pending, kInputGradient)) {
+    dx = {};
   }
   if (dx.data() == nullptr && gradient.data() == nullptr) return;
-  if (SplicesOutputGradient(pass)) return BackwardFromSplicedGradient(pass, dx);
+  if (SplicesOutputGradient(pass)) return BackwardFromSplicedGradient(pass, dx, gradient);
   if (gradient.data() != nullptr) {
     // A small gradient takes a GPU two launches for each tap, and fills neither.
     const bool splices = IsWorthSplicing(input_dim_, output_dim_) || input_dim_ * output_dim_ <= int64_t{128} * 128;
-    for (const auto& [frames, first_col] : InputTaps(pass.inputs[0], splices))
-      SetWeightGradient(dy, frames, gradient.ColRange(first_col, frames.cols()));
+    RunInTurn(WeightGradientTerms(pass, splices ? TapsForm::kSpliced : TapsForm::kApart), kWeightGradient);
   }
   if (dx.data() == nullptr) return;
-  if (context_.subsample > 1) return ScatterInputGradient(pass);
-  Run(InputGradientTerms(pass), pass.input_frames, dx, kInputGradient);
+  context_.subsample > 1 ? ScatterInputGradient(pass) : RunInTurn(InputGradientTerms(pass), kInputGradient);
+}
+
+bool TimeDelay::SetWeightGradientInTiles(const Pass& pass) const {
+  const MatrixView<float> gradient = pass.parameters[0].gradient;
+  const std::vector<Product> terms = WeightGradientTerms(pass, TapsForm::kForTiles);
+  if (IsOneProduct(terms)) {
+    const bool is_last_product = pass.input_gradients[0].data() == nullptr;
+    return is_last_product && pass.pending != nullptr && pass.pending->Offer(terms, gradient);
+  }
+  if (!CanTile(terms, gradient) || terms[0].c.cols() % 8 != 0) return false;
+  SetProductsSideBySide(kWeightGradient, terms, gradient);
+  return true;
 }
 
 bool TimeDelay::SplicesOutputGradient(const Pass& pass) const {
@@ -109,12 +147,12 @@ bool TimeDelay::SplicesOutputGradient(const Pass& pass) const {
 }
 
 // With the gradient's taps interleaved to match ByTap, each of the two gradients is one product.
-void TimeDelay::BackwardFromSplicedGradient(const Pass& pass, TensorView dx) const {
+void TimeDelay::BackwardFromSplicedGradient(const Pass& pass, TensorView dx, MatrixView<float> gradient) const {
   const ConstTensorView dy = pass.output_gradient;
   const Windows windows(Reversed(context_), dy.rows());
   const ConstTensorView spliced =
       InterleaveTaps(windows.Inputs(dy, context_.width - 1, 1), context_.width, -context_.dilation * dy.stride());
-  if (const TensorView gradient = pass.parameters[0].gradient; gradient.data() != nullptr)
+  if (gradient.data() != nullptr)
     SetWeightGradient(spliced, windows.Outputs(pass.inputs[0]), ByTap(gradient, context_.width));
   if (dx.data() == nullptr) return;
   AddMatMat(1, spliced, kNoTrans, ByTap(pass.parameters[0].rounded, context_.width), kNoTrans, EarlierShare(pass),

@@ -28,10 +28,15 @@ class TimeDelay final : public Component {
     int64_t first_col;
   };
 
-  std::vector<Taps> InputTaps(ConstTensorView x, bool splices) const;
-  std::vector<Product> OutputTerms(const Pass& pass, bool splices) const;
+  /// For tiles, rows may overlap, which libraries refuse. Spliced taps are a copy.
+  enum class TapsForm : uint8_t { kApart, kForTiles, kSpliced };
+
+  std::vector<Taps> InputTaps(ConstTensorView x, TapsForm form) const;
+  std::vector<Product> OutputTerms(const Pass& pass, TapsForm form) const;
+  std::vector<Product> WeightGradientTerms(const Pass& pass, TapsForm form) const;
+  bool SetWeightGradientInTiles(const Pass& pass) const;
   bool SplicesOutputGradient(const Pass& pass) const;
-  void BackwardFromSplicedGradient(const Pass& pass, TensorView dx) const;
+  void BackwardFromSplicedGradient(const Pass& pass, TensorView dx, MatrixView<float> gradient) const;
   std::vector<Product> InputGradientTerms(const Pass& pass) const;
   void ScatterInputGradient(const Pass& pass) const;
 
