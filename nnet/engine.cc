@@ -64,7 +64,9 @@ TensorView Engine::Describe(const Plan::Buffer& buffer, const BatchIndex& layout
 
 TensorView Engine::Matrix(int buffer) const {
   if (buffer == Plan::kNone) return {};
-  const TensorView shape = Describe(plan_.buffers[buffer], layout_);
+  const Plan::Buffer& own = plan_.buffers[buffer];
+  if (own.whole != Plan::kNone) return Matrix(own.whole).ColRange(own.first_col, own.cols);
+  const TensorView shape = Describe(own, layout_);
   return {*shape.device(), shape.type(), arena_.data() + offsets_.at(buffer),
           shape.rows(),    shape.cols(), shape.stride()};
 }
@@ -72,7 +74,7 @@ TensorView Engine::Matrix(int buffer) const {
 ArenaLayout Engine::ArenaFor(const BatchIndex& layout) const {
   std::vector<ArenaRequest> requests;
   for (const Plan::Buffer& buffer : plan_.buffers) {
-    const TensorView view = Describe(buffer, layout);
+    const TensorView view = buffer.whole == Plan::kNone ? Describe(buffer, layout) : TensorView();
     requests.push_back({view.rows() * view.stride() * SizeOf(view.type()), buffer.first_step, buffer.last_step});
   }
   return LayOutArena(requests);
@@ -205,7 +207,7 @@ void Engine::RunStep(const Plan::Step& step, PendingProduct* pending, const Earl
     case kClearPadding:
       return ClearPadding(FramesOf(step.framing), Matrix(step.output), pending);
     case kAdd:
-      return AddScaled(1, Matrix(step.inputs[0]), 1, Matrix(step.output));
+      return AddScaled(1, Matrix(step.inputs[0]), step.accumulate ? 1 : 0, Matrix(step.output));
   }
 }
 

@@ -18,15 +18,24 @@ Traits TraitsOf(const Plan& plan, const Step& step) {
   return step.kind == kForward || step.kind == kBackward ? plan.nodes[step.node].component->GetTraits() : Traits{};
 }
 
-bool Uses(const Step& step, int buffer) { return std::ranges::count(step.Buffers(), buffer) > 0; }
-
-bool Writes(const Step& step, int buffer) {
-  if (step.kind == kBackward) return std::ranges::count(step.input_gradients, buffer) > 0;
-  return buffer == (step.kind == kLoss ? step.output_gradient : step.output);
+int64_t Overlaps(const Plan& plan, const std::vector<int>& buffers, int buffer) {
+  return std::ranges::count_if(buffers, [&](int other) { return plan.Overlap(other, buffer); });
 }
 
-bool SpoilsOperands(const Step& step, const Step& product) {
-  return Writes(step, product.inputs[0]) || (product.kind != kForward && Writes(step, product.output_gradient));
+bool SharesMemory(const Plan& plan, int buffer) {
+  return plan.buffers[buffer].whole != Plan::kNone ||
+         std::ranges::count(plan.buffers, buffer, &Plan::Buffer::whole) > 0;
+}
+
+bool Uses(const Plan& plan, const Step& step, int buffer) { return Overlaps(plan, step.Buffers(), buffer) > 0; }
+
+bool Writes(const Plan& plan, const Step& step, int buffer) {
+  if (step.kind == kBackward) return Overlaps(plan, step.input_gradients, buffer) > 0;
+  return plan.Overlap(buffer, step.kind == kLoss ? step.output_gradient : step.output);
+}
+
+bool SpoilsOperands(const Plan& plan, const Step& step, const Step& product) {
+  return Writes(plan, step, product.inputs[0]) || Writes(plan, step, product.output_gradient);
 }
 
 /// The buffer that a step's first sweep can take from a product.
@@ -36,7 +45,7 @@ int AbsorbedBuffer(const Plan& plan, const Step& step) {
   if (step.kind == kBackward) return traits.absorbs_gradient ? step.output_gradient : Plan::kNone;
   if (traits.absorbs_input < 0) return Plan::kNone;
   const int buffer = step.inputs[traits.absorbs_input];
-  return std::ranges::count(step.inputs, buffer) == 1 ? buffer : Plan::kNone;
+  return Overlaps(plan, step.inputs, buffer) == 1 ? buffer : Plan::kNone;
 }
 
 }  // namespace
@@ -47,7 +56,8 @@ void LeaveSkipGradients(Plan& plan) {
     if (sum->kind != kBackward || scale == 0) continue;
     const int in_place = sum->input_gradients[0];
     const int copy = sum->input_gradients[1];
-    const auto next = std::find_if(sum + 1, plan.steps.end(), [&](const Step& step) { return Uses(step, copy); });
+    if (SharesMemory(plan, in_place) || SharesMemory(plan, copy)) continue;
+    const auto next = std::find_if(sum + 1, plan.steps.end(), [&](const Step& step) { return Uses(plan, step, copy); });
     if (next == plan.steps.end() || !next->accumulate || next->input_gradients[0] != copy ||
         !TraitsOf(plan, *next).is_separable || plan.nodes[next->node].component->Context().subsample != 1) {
       continue;
@@ -71,11 +81,11 @@ void DeferProducts(Plan& plan) {
     if (!TraitsOf(plan, *product).is_separable) continue;
     const int result = product->kind == kForward ? product->output : product->input_gradients[0];
     const Step& next = product[1];
-    if (result == Plan::kNone || result != AbsorbedBuffer(plan, next) || SpoilsOperands(next, *product)) continue;
+    if (result == Plan::kNone || result != AbsorbedBuffer(plan, next) || SpoilsOperands(plan, next, *product)) continue;
     product->defers = true;
-    product->keeps_result = !Writes(next, result) && std::any_of(product + 2, plan.steps.end(), [&](const Step& later) {
-      return Uses(later, result);
-    });
+    product->keeps_result =
+        !Writes(plan, next, result) &&
+        std::any_of(product + 2, plan.steps.end(), [&](const Step& later) { return Uses(plan, later, result); });
   }
 }
 
@@ -91,7 +101,7 @@ void MoveWeightGradientsAside(Plan& plan, std::span<const ParameterSpec> specs) 
     const auto product = step;
     step += step->defers ? 2 : 1;
     const auto is_spoilt = [&](const Step& job) {
-      return std::any_of(product, step, [&](const Step& next) { return SpoilsOperands(next, job); });
+      return std::any_of(product, step, [&](const Step& next) { return SpoilsOperands(plan, next, job); });
     };
     while (std::ranges::any_of(aside, is_spoilt)) await_oldest();
     product->leaves_weight_gradient = product->kind == kBackward && TraitsOf(plan, *product).is_separable &&

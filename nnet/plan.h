@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "nnet/network.h"
@@ -37,8 +38,13 @@ struct Plan {
     };
     Kind kind;
     int owner;
-    int first_step;
-    int last_step;
+    /// Of a matrix.
+    int64_t cols = 0;
+    /// If set, it has no memory of its own, but is that buffer's columns from `first_col` on.
+    int whole = kNone;
+    int64_t first_col = 0;
+    int first_step = kNone;
+    int last_step = kNone;
   };
 
   /// All numbers but `node` and `framing` are buffers.
@@ -49,7 +55,7 @@ struct Plan {
       kLoss,  ///< Of `output`, into `output_gradient`, with `saved` for scratch.
       kBackward,
       kClearPadding,    ///< Of `output`, in `framing`.
-      kAdd,             ///< `inputs[0]` to `output`.
+      kAdd,             ///< `inputs[0]` to `output`; or without `accumulate`, a copy.
       kWeightGradient,  ///< Runs aside.
       kAwait,           ///< For the oldest of those, whose buffers it has.
     };
@@ -81,6 +87,11 @@ struct Plan {
   /// These last past the final step. Training has no output, because the gradient may take its place.
   int output = kNone;
   int input_gradient = kNone;
+
+  /// The buffer that has its memory, and its first column there.
+  std::pair<int, int64_t> Locate(int buffer) const;
+  /// Either may be kNone.
+  bool Overlap(int a, int b) const;
 };
 
 /// `specs`, if given, say what is frozen in place of the network's own.

@@ -39,6 +39,11 @@ constexpr std::array kFrameNetworks{
        {type="sum", with="a"})",
     R"({type="slice", first=1, dim=2, name="a"}, {type="slice", first=2, input="input", name="b"},
        {type="tdnn", width=3, padding="none", input="input"}, {type="concat", with=["a", "b", "a"]}, {type="affine"})",
+    R"({type="affine", dim=24, activation="tanh", name="a"}, {type="slice", dim=8, name="b"},
+       {type="slice", first=8, input="a"}, {type="tanh"}, {type="concat", with=["b", "a", "b"]}, {type="affine"})",
+    R"({type="affine", dim=32, name="a"}, {type="slice", first=16, name="b"}, {type="slice", first=8, name="c"},
+       {type="slice", dim=8, input="b"}, {type="concat", with=["c"], name="d"}, {type="slice", dim=16, input="a"},
+       {type="sum", with="d"}, {type="concat", with=["d"]}, {type="tdnn", width=2})",
     R"({type="lstm", cells=8}, {type="affine"})",
     R"({type="tdnn", width=3, subsample=2, padding="none"}, {type="lstm", cells=3, dim=4, bidirectional=true},
        {type="tdnn", width=2})",
@@ -183,7 +188,7 @@ std::vector<Problem> LargeProblems() {
       {type="affine", dim=1032}, {type="sum", with="a"}, {type="affine"})";
   constexpr const char* kRecurrent = R"({type="lstm", cells=100, plain=true, bidirectional=true},
       {type="lstm", cells=320, plain=true}, {type="lstm", cells=404, plain=true}, {type="affine"})";
-  return {
+  std::vector<Problem> problems{
       {kRecurrent, 8, 10, {21, 1, 2, 30, 7, 8, 3, 12, 5, 17}},
       {kConformer, 24, 10, {200, 64, 2, 65, 129}},
       {kHeads, 24, 10, {200, 64, 2, 65}},
@@ -197,6 +202,25 @@ std::vector<Problem> LargeProblems() {
       {kRecogniser, 40, 301, {900, 33, 1201}, true},
       {kEmbedder, 24, 10, {300, 41, 517}},
       {kClassifier, 7, 2051, {40, 3}}};
+  // With fusion, each of these reads and writes columns of wider matrices, in both directions.
+  for (const char* layer :
+       {R"(type="tdnn", width=3, dim=24)", R"(type="tdnnf", bottleneck=8, dropout=0.1)", R"(type="log-softmax")",
+        R"(type="affine", dim=16, activation="relu", batch_norm=true)", R"(type="layer-norm")", R"(type="group-norm")",
+        R"(type="tdnn", width=5, groups=16, bias=false)", R"(type="tdnn", width=3, groups=2, bias=false)",
+        R"(type="lstm", cells=8)", R"(type="lstm", cells=8, plain=true)", R"(type="glu")", R"(type="length-norm")",
+        R"(type="cosine", dim=8)", R"(type="squeeze-excitation", bottleneck=8)", R"(type="gelu")"}) {
+    constexpr const char* kBetweenColumns = R"({{type="affine", dim=32, name="a"}}, {{type="slice", dim=16, name="b"}},
+        {{type="slice", first=16, input="a"}}, {{{}}}, {{type="concat", with=["b"]}}, {{type="affine"}})";
+    problems.push_back({fmt::format(kBetweenColumns, layer), 8, 5, {23, 4, 31}});
+  }
+  // Taps in every width of tile: one launch adds them up, or makes their weights' gradients side by side.
+  for (const int dim : {40, 104, 160, 184, 248}) {
+    constexpr const char* kTaps = R"({{type="affine", dim=1472, name="a"}}, {{type="tdnn", dim={0}, width=3, name="b"}},
+        {{type="tdnn", dim=1472, width=2, dilation=2}}, {{type="sum", with="a"}}, {{type="affine", dim={0}}},
+        {{type="sum", with="b"}}, {{type="affine"}})";
+    problems.push_back({fmt::format(kTaps, dim), 8, 5, {150, 4, 131}});
+  }
+  return problems;
 }
 
 std::string Describe(const Problem& problem) {
