@@ -6,7 +6,7 @@ Speeds are in hours of audio a second, and a ratio over 1 is in Senone's favour.
 
 whole   From the process's start to its end. PyTorch trains for only --seconds, so its figure is what its start and
         its steady speed would give for as much audio as Senone had.
-steady  Senone: the later half of training; or all that follows the opening of the device, the model's loading included.
+steady  Senone: the later half of training; or what the corpus adds to the time that a few seconds of audio take.
         PyTorch: after a step of each shape; or a second pass over the corpus.
 busy    From --profile, which is on while Senone trains. The share of the steps is a little high, since it also has
         the device's work in setting up the weights.
@@ -127,8 +127,9 @@ class Comparison:
         if task == "train":
             return self.our_training()
         table = [f"ark:{self.folder}/ours"] if task == "embed" else []
-        run = self.senone(task, self.folder / task, self.data, *table)
-        return {WHOLE: self.hours / run.seconds, STEADY: self.hours / (run.seconds - run.find("device:")[0])}
+        small, run = (self.senone(task, self.folder / task, data, *table) for data in (self.sample, self.data))
+        fixed, all_of_it = (each.seconds - each.find("device:")[0] for each in (small, run))
+        return {WHOLE: self.hours / run.seconds, STEADY: self.hours / (all_of_it - fixed)}
 
     def our_training(self) -> Figures:
         run = self.train_recogniser(self.data, "train", self.options.epochs)

@@ -1,7 +1,7 @@
 #include "src/decoding/decode-corpus.h"
 
+#include <atomic>
 #include <map>
-#include <mutex>
 
 #include "cudamatrix/error.h"
 #include "nnet/engine.h"
@@ -60,9 +60,7 @@ class CorpusDecoder {
 
   /// Thread-safe.
   void Fail(size_t utterance, const std::string& reason) {
-    const std::scoped_lock lock(failure_mutex_);
-    if (!failed_[utterance]) skips_.Skip(corpus_[utterance].key, reason);
-    failed_[utterance] = true;
+    if (!failed_[utterance].exchange(true)) skips_.Skip(corpus_[utterance].key, reason);
   }
 
   FrameClock ClockOf(int64_t input_frames) const {
@@ -108,7 +106,7 @@ class CorpusDecoder {
   }
 
   void SearchAndReport() {
-    std::erase_if(in_progress_, [&](const auto& entry) { return failed_[entry.first]; });
+    std::erase_if(in_progress_, [&](const auto& entry) { return failed_[entry.first].load(); });
     std::vector<Progress*> ready;
     for (auto& [utterance, progress] : in_progress_) {
       if (!progress.waiting.empty()) ready.push_back(&progress);
@@ -136,8 +134,7 @@ class CorpusDecoder {
   std::map<size_t, Progress> in_progress_;
   double waiting_seconds_ = 0;
   size_t waiting_scores_ = 0;
-  std::mutex failure_mutex_;
-  std::vector<bool> failed_;
+  std::vector<std::atomic<bool>> failed_;
 };
 
 }  // namespace

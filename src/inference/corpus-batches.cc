@@ -1,12 +1,16 @@
 #include "src/inference/corpus-batches.h"
 
 #include <algorithm>
+#include <deque>
 #include <mutex>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "src/corpus/for-each-in-parallel.h"
 #include "src/inference/model-input.h"
+#include "src/io/keep-freed-memory.h"
+#include "src/io/run-ahead.h"
 
 namespace senone {
 namespace {
@@ -30,8 +34,7 @@ class PieceGroup {
     if (frames_ < frames) return;
     // So that batches do not depend on which thread finished first.
     std::ranges::stable_sort(pieces_, {}, &Piece::utterance);
-    on_group_(pieces_);
-    pieces_.clear();
+    on_group_(std::exchange(pieces_, {}));
     frames_ = 0;
   }
 
@@ -73,6 +76,7 @@ void CutOverlapping(const FeatureMatrix& features, int64_t piece, int64_t overla
 
 void VisitInGroups(const Corpus& corpus, std::span<const size_t> utterances, const FrontEnd& front_end,
                    const PieceOptions& options, const GroupCallback& on_group) {
+  KeepFreedMemory();
   PieceGroup group(on_group);
   const int64_t group_frames = front_end.FramesIn(options.group_seconds);
   const auto add = [&](size_t utterance, FeatureMatrix features, const std::vector<bool>& speech,
@@ -101,7 +105,9 @@ void VisitInGroups(const Corpus& corpus, std::span<const size_t> utterances, con
                            options.on_failure);
   } else {
     const auto on_audio = [&](size_t utterance, const Audio& audio, PiecePlace place) {
-      const std::vector<float> samples = front_end.Resampled(audio);
+      const bool resamples = audio.sample_rate != front_end.SampleRate();
+      const std::vector<float> resampled = resamples ? front_end.Resampled(audio) : std::vector<float>();
+      const std::vector<float>& samples = resamples ? resampled : audio.samples;
       EnergySummary energies;
       const std::vector<bool> speech = front_end.FindSpeech(samples, &energies);
       add(utterance, front_end.Frames(samples), speech, energies, place);
@@ -116,21 +122,37 @@ void VisitInGroups(const Corpus& corpus, std::span<const size_t> utterances, con
 void VisitInBatches(const Corpus& corpus, std::span<const size_t> utterances, const FrontEnd& front_end,
                     const PieceOptions& options, const Network& network, Device& device,
                     const BatchCallback& on_batch) {
-  Batch batch(network, nullptr, device);
+  // A GPU leaves the processor free. So one team of threads makes features, and another thread lays them out.
+  const bool overlaps = device.properties().is_gpu;
+  std::deque<Batch> batches;
+  for (int i = 0; i < (overlaps ? 3 : 1); ++i) batches.emplace_back(network, nullptr, device);
   const int64_t fewest_frames = network.FewestFrames();
-  VisitInGroups(corpus, utterances, front_end, options, [&](std::span<Piece> pieces) {
-    std::vector<int64_t> frames;
-    for (const Piece& piece : pieces) frames.push_back(std::max(piece.features.rows, fewest_frames));
-    for (const auto [first, count] : CutIntoBatches(network, frames, InferenceBatchRows(device, front_end))) {
-      batch.Arrange(std::span(frames).subspan(first, count));
-      for (size_t i = 0; i < count; ++i) {
-        const std::vector<float>& values = pieces[first + i].features.values;
-        std::ranges::copy(values, batch.Features(i).begin());
-        RepeatToFill(batch.Features(i), values.size());
+  size_t made = 0;
+
+  using Pieces = std::vector<Piece>;
+  using Filled = std::pair<const Batch*, Pieces>;
+  const auto make_groups = [&](const ItemSink<Pieces>& give) {
+    VisitInGroups(corpus, utterances, front_end, options, give);
+  };
+  const auto make_batches = [&](const ItemSink<Filled>& give) {
+    RunAhead<Pieces>(overlaps, make_groups, [&](Pieces group) {
+      std::vector<int64_t> frames;
+      for (const Piece& piece : group) frames.push_back(std::max(piece.features.rows, fewest_frames));
+      for (const auto [first, count] : CutIntoBatches(network, frames, InferenceBatchRows(device, front_end))) {
+        Batch& batch = batches[made++ % batches.size()];
+        batch.Arrange(std::span(frames).subspan(first, count));
+        Pieces pieces;
+        for (size_t i = 0; i < count; ++i) {
+          const std::vector<float> values = std::move(group[first + i].features.values);
+          std::ranges::copy(values, batch.Features(i).begin());
+          RepeatToFill(batch.Features(i), values.size());
+          pieces.push_back(std::move(group[first + i]));
+        }
+        give({&batch, std::move(pieces)});
       }
-      on_batch(batch, pieces.subspan(first, count));
-    }
-  });
+    });
+  };
+  RunAhead<Filled>(overlaps, make_batches, [&](const Filled& filled) { on_batch(*filled.first, filled.second); });
 }
 
 }  // namespace senone

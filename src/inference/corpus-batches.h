@@ -31,15 +31,15 @@ struct PieceOptions {
   /// As RecordingReader takes them.
   std::optional<double> piece_seconds;
   double overlap_seconds = 0;
-  /// Features are made until there are this many. Then all threads turn to the network.
+  /// Features are made until there are this many, and then go to the network together.
   double group_seconds = 1310.72;
   /// An utterance with fewer fails.
   int64_t fewest_frames = 1;
-  /// It runs on many threads.
+  /// It runs on many threads, and beside the other callbacks.
   FailureCallback on_failure;
 };
 
-using GroupCallback = std::function<void(std::span<Piece> pieces)>;
+using GroupCallback = std::function<void(std::vector<Piece> pieces)>;
 using BatchCallback = std::function<void(const Batch& batch, std::span<const Piece> pieces)>;
 
 /// Reads the utterances and takes them through the front end. Each group is in the order of its utterances. Memory
@@ -47,7 +47,8 @@ using BatchCallback = std::function<void(const Batch& batch, std::span<const Pie
 void VisitInGroups(const Corpus& corpus, std::span<const size_t> utterances, const FrontEnd& front_end,
                    const PieceOptions& options, const GroupCallback& on_group);
 
-/// Cuts each group into unlabelled batches, in which a piece that is too short for the network is repeated.
+/// Cuts each group into unlabelled batches, in which a piece that is too short for the network is repeated. Their
+/// pieces keep their shape, but not their values. For a GPU, memory holds up to three groups.
 void VisitInBatches(const Corpus& corpus, std::span<const size_t> utterances, const FrontEnd& front_end,
                     const PieceOptions& options, const Network& network, Device& device, const BatchCallback& on_batch);
 

@@ -19,7 +19,7 @@ void ReadCorpus(const Model& model, const Corpus& corpus, const ForwardSource::S
   PieceOptions options;
   options.fewest_frames = model.network.FewestFrames();
   options.on_failure = [&](size_t index, const std::string& reason) { skips.Skip(corpus[index].key, reason); };
-  VisitInGroups(corpus, AllUtterances(corpus), model.front_end, options, [&](std::span<Piece> pieces) {
+  VisitInGroups(corpus, AllUtterances(corpus), model.front_end, options, [&](std::vector<Piece> pieces) {
     for (Piece& piece : pieces) {
       auto& [rows, cols, values] = piece.features;
       // Whatever stopped the writing is the error that the user gets.

@@ -1,13 +1,12 @@
 #include "bin/kaldi/common/compute-features.h"
 
-#include <malloc.h>
-
 #include <cmath>
 
 #include <fmt/core.h>
 
 #include "bin/command-line.h"
 #include "src/io/kaldi-log.h"
+#include "src/io/keep-freed-memory.h"
 
 namespace senone {
 namespace {
@@ -46,12 +45,6 @@ void AddTableOptions(KaldiOptions& options, ExtractionRequest& request) {
   options.Option("vtln-map", &request.warps, "a table of warp factors by utterance, or by speaker with --utt2spk");
   options.Option("utt2spk", &request.speakers, "a table of each utterance's speaker");
   options.Option("write-utt2dur", &request.durations, "a table to write each utterance's seconds to");
-}
-
-/// Getting fresh pages for each long recording would take as long as its features do.
-void KeepFreedMemory() {
-  mallopt(M_MMAP_MAX, 0);
-  mallopt(M_TRIM_THRESHOLD, -1);
 }
 
 }  // namespace
