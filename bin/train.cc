@@ -9,6 +9,7 @@
 #include "src/model/presets.h"
 #include "src/published/load-model.h"
 #include "src/training/frame-targets.h"
+#include "src/training/memory-budget.h"
 
 namespace senone {
 namespace {
@@ -67,6 +68,7 @@ void TrainCommand(CommandLine& command_line) {
   command_line.Option("normalize", "MEAN", &normalize, "the mean to subtract: utterance, sliding, corpus or auto");
   SkipOption skip_option(command_line);
   command_line.Option("seed", "N", &request.seed, "for the first weights, the order and the augmentation");
+  command_line.Option("max-memory", "GIB", &request.max_memory, "of the device; batches go in smaller parts to fit");
   command_line.Option("checkpoint-minutes", "X", &request.checkpoint_minutes, "the time between checkpoints");
   command_line.Flag("restart", &request.restart, "start from the first step, and set OUT's checkpoint aside");
   DeviceOptions device_options(command_line);
@@ -77,6 +79,7 @@ void TrainCommand(CommandLine& command_line) {
   CheckBetween("classes", request.classes, 2, FrameTargets::kMostClasses);
   CheckChoice("normalize", normalize, {"auto", "utterance", "sliding", "corpus"});
   CheckBetween("valid-share", request.valid_share, 0, 0.5);
+  CheckBetween("max-memory", request.max_memory, 0.001, 100000);
   CheckBetween("checkpoint-minutes", request.checkpoint_minutes, 0, 100000);
   request.max_skipped_share = skip_option.MaxShare();
   if (request.targets && task == "speaker") throw UsageError("--targets cannot be used with --task speaker");
@@ -103,6 +106,7 @@ void TrainCommand(CommandLine& command_line) {
     device_settings.device = ranks.OwnDevice(device_settings.device);
     if (!ranks.IsFirst()) device_settings.profile_out.reset();
     device_options.Run([&](Device& device, ElementType precision) {
+      LimitMemory(device, request.max_memory);
       std::optional<Model> initial;
       if (request.init) initial = LoadModel(*request.init, std::nullopt, device, precision);
       SetTask(task ? task == "speaker" : initial && initial->task() == Task::kSpeaker, request);

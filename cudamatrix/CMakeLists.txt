@@ -35,7 +35,7 @@ target_link_libraries(senone_cudamatrix PRIVATE $<BUILD_INTERFACE:nlohmann_json:
 if(SENONE_HAS_CUDA)
   target_sources(senone_cudamatrix PRIVATE cuda/cublas-products.cc cuda/cuda-device.cc cuda/cuda-support.cc
                                            cuda/cuda-random.cu cuda/cuda-solver.cc cuda/tiled-product.cc
-                                           cuda/built-for.cu)
+                                           cuda/built-for.cu cuda/nccl-collective.cc)
   target_link_libraries(senone_cudamatrix PRIVATE CUDA::cudart_static)
 else()
   target_sources(senone_cudamatrix PRIVATE cpu/no-cuda.cc)

@@ -21,8 +21,6 @@ class Collective {
   virtual void AwaitSums() = 0;
 };
 
-/// How many this process is shown.
-int CountGpus();
 /// Loads NCCL, and waits for all ranks. `broadcast` gives each rank the first one's bytes.
 std::unique_ptr<Collective> NewNcclCollective(Device& gpu, int rank, int ranks,
                                               const std::function<void(std::span<char>)>& broadcast);

@@ -64,6 +64,10 @@ void Trainer::BeginStep(const StepShare& share) {
   if (exchange_) exchange_->BeginStep(share);
 }
 
+int64_t Trainer::BytesFor(const BatchShape& shape, bool accumulates) const {
+  return engine_.BytesFor(shape) + (accumulates ? TensorView(parameters_.Gradients()).Bytes() : 0);
+}
+
 void Trainer::Reserve(const BatchShape& shape) {
   if (engine_.Reserve(shape)) graphs_.clear();
 }

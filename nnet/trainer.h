@@ -42,8 +42,8 @@ class Trainer {
   /// After Join, this must come before each step's first batch. Otherwise it does nothing.
   void BeginStep(const StepShare& share);
 
-  /// The memory that batches up to this shape take.
-  int64_t BytesFor(const BatchShape& shape) const { return engine_.BytesFor(shape); }
+  /// The memory that batches up to this shape are yet to take.
+  int64_t BytesFor(const BatchShape& shape, bool accumulates) const;
   /// Reserving the largest shape first spares the graphs from being made again.
   void Reserve(const BatchShape& shape);
   void Load(const Batch& batch);

@@ -79,11 +79,6 @@ class NcclCollective final : public Collective {
 
 }  // namespace
 
-int CountGpus() {
-  int count = 0;
-  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
-}
-
 std::unique_ptr<Collective> NewNcclCollective(Device& gpu, int rank, int ranks,
                                               const std::function<void(std::span<char>)>& broadcast) {
   return std::make_unique<NcclCollective>(gpu, rank, ranks, broadcast);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <vector>
 
 namespace senone {
 namespace {
@@ -39,6 +38,7 @@ Mpi::Mpi(const std::string& library)
   constexpr int kThreadFunneled = 1;
   int provided = 0;
   Call("MPI_Init_thread", nullptr, nullptr, kThreadFunneled, &provided);
+  Call("MPI_Comm_split_type", handles_.world, handles_.shared_memory, 0, handles_.no_info, &machine_);
 }
 
 Mpi::Place Mpi::PlaceIn(Handle communicator) const {
@@ -48,18 +48,22 @@ Mpi::Place Mpi::PlaceIn(Handle communicator) const {
   return place;
 }
 
-Mpi::Place Mpi::InMachine() const {
-  Handle machine = 0;
-  Call("MPI_Comm_split_type", handles_.world, handles_.shared_memory, 0, handles_.no_info, &machine);
-  const Place place = PlaceIn(machine);
-  Call("MPI_Comm_free", &machine);
-  return place;
+std::vector<std::string> Mpi::GatherInMachine(const std::string& own) const {
+  std::vector<std::string> all(InMachine().ranks);
+  all[InMachine().rank] = own;
+  for (int rank = 0; rank < std::ssize(all); ++rank) {
+    size_t size = all[rank].size();
+    Broadcast({reinterpret_cast<char*>(&size), sizeof size}, rank, machine_);
+    all[rank].resize(size);
+    Broadcast(all[rank], rank, machine_);
+  }
+  return all;
 }
 
-void Mpi::Broadcast(std::span<char> bytes) const {
+void Mpi::Broadcast(std::span<char> bytes, int from, Handle communicator) const {
   for (int64_t first = 0; first < std::ssize(bytes); first += kMostAtOnce) {
     const auto count = static_cast<int>(std::min(kMostAtOnce, std::ssize(bytes) - first));
-    Call("MPI_Bcast", bytes.data() + first, count, handles_.byte, 0, handles_.world);
+    Call("MPI_Bcast", bytes.data() + first, count, handles_.byte, from, communicator);
   }
 }
 

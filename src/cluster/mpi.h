@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "cudamatrix/shared-library.h"
 #include "cudamatrix/views.h"
@@ -22,9 +23,12 @@ class Mpi {
   explicit Mpi(const std::string& library);
 
   Place InJob() const { return PlaceIn(handles_.world); }
-  /// Among the processes on this machine. All must call it, as they must the next three.
-  Place InMachine() const;
-  void Broadcast(std::span<char> bytes) const;
+  /// Among the processes on this machine.
+  Place InMachine() const { return PlaceIn(machine_); }
+  /// From the first in the job.
+  void Broadcast(std::span<char> bytes) const { Broadcast(bytes, 0, handles_.world); }
+  /// That of each process on this machine.
+  std::vector<std::string> GatherInMachine(const std::string& own) const;
   int64_t Max(int64_t value) const;
   /// Floats or doubles on the host, without gaps.
   void Sum(TensorView x) const;
@@ -42,6 +46,7 @@ class Mpi {
 
   static Handles HandlesOf(const SharedLibrary& library);
   Place PlaceIn(Handle communicator) const;
+  void Broadcast(std::span<char> bytes, int from, Handle communicator) const;
   void Reduce(void* values, int64_t count, Handle type, Handle operation) const;
   template <class... Arguments>
   void Call(const char* name, Arguments... arguments) const {
@@ -50,6 +55,7 @@ class Mpi {
 
   SharedLibrary library_;
   Handles handles_;
+  Handle machine_ = 0;
 };
 
 }  // namespace senone

@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "cudamatrix/error.h"
+#include "cudamatrix/gpus.h"
 #include "src/io/text.h"
 
 namespace senone {

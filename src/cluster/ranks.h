@@ -23,12 +23,17 @@ class Ranks {
   int count() const { return in_job_.ranks; }
   bool IsFirst() const { return index() == 0; }
   bool IsLast() const { return index() == count() - 1; }
+  const Mpi::Place& in_machine() const { return in_machine_; }
   /// `name`, but where it leaves the choice open, a GPU that no other rank on this machine takes if there are enough.
   std::string OwnDevice(const std::string& name) const;
 
   /// Gives all the first rank's.
   void Broadcast(std::span<char> bytes) const;
   std::string Broadcast(std::string text) const;
+  /// That of each rank on this machine.
+  std::vector<std::string> GatherInMachine(const std::string& own) const {
+    return mpi_ ? mpi_->GatherInMachine(own) : std::vector{own};
+  }
   int64_t Max(int64_t value) const { return mpi_ ? mpi_->Max(value) : value; }
   void WaitForAll() const { Max(0); }
   /// Null without a launcher.

@@ -1,6 +1,7 @@
 #include "src/io/scratch-file.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -25,6 +26,11 @@ bool TransferAll(Transfer transfer, int file, std::span<Byte> bytes, int64_t off
   return true;
 }
 
+std::string IdentityOf(int file) {
+  struct stat status{};
+  return fstat(file, &status) == 0 ? fmt::format(" {} {}", status.st_dev, status.st_ino) : "";
+}
+
 }  // namespace
 
 ScratchFile::ScratchFile(std::filesystem::path folder, std::string contents)
@@ -34,6 +40,20 @@ ScratchFile::ScratchFile(std::filesystem::path folder, std::string contents)
   if (file_ < 0) Fail("keep");
   unlink(name.c_str());
 }
+
+ScratchFile::ScratchFile(const ScratchFile& like, const std::string& address)
+    : folder_(like.folder_),
+      contents_(like.contents_),
+      file_(open(address.substr(0, address.find(' ')).c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (file_ < 0) Fail("share");
+  // In another container, the same number is another process's.
+  if (address.ends_with(IdentityOf(file_))) return;
+  close(file_);
+  errno = ESRCH;
+  Fail("share");
+}
+
+std::string ScratchFile::Address() const { return fmt::format("/proc/{}/fd/{}{}", getpid(), file_, IdentityOf(file_)); }
 
 ScratchFile::~ScratchFile() { close(file_); }
 

@@ -15,9 +15,14 @@ class ScratchFile {
  public:
   /// `contents` says in messages what it holds.
   ScratchFile(std::filesystem::path folder, std::string contents);
+  /// Another process's, to read. Throws if it is out of reach, as in another container.
+  ScratchFile(const ScratchFile& like, const std::string& address);
   ScratchFile(const ScratchFile&) = delete;
   ScratchFile& operator=(const ScratchFile&) = delete;
   ~ScratchFile();
+
+  /// By which other processes of this user and machine can open it.
+  std::string Address() const;
 
   /// The offset of `count` new places, in a unit of the caller's. They take no disk until they are written.
   int64_t Reserve(int64_t count) { return reserved_.fetch_add(count); }

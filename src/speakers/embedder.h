@@ -26,6 +26,7 @@ class Embedder {
 
   /// The one to make batches for.
   const Network& network() const { return network_; }
+  int64_t BytesFor(const BatchShape& shape) const { return engine_.BytesFor(shape); }
   /// A row for each of the batch's utterances.
   std::vector<float> Embed(const Batch& batch);
 

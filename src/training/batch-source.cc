@@ -76,15 +76,21 @@ Draw BatchSource::MakeDraw(uint32_t index, bool augmented, uint64_t random) cons
   return draw;
 }
 
-std::vector<Draws> BatchSource::InOrder() const {
+std::vector<Draws> BatchSource::InOrder(int64_t rows) const {
   Draws all;
   for (const Example& example : examples_) all.push_back({&example, example.AsRecorded(), example.labels});
   std::vector<Draws> batches;
-  for (const auto [first, count] : CutIntoBatches(network_, FramesOf(all), sizes_.batch)) {
+  for (const auto [first, count] : CutIntoBatches(network_, FramesOf(all), rows)) {
     const auto part = std::span(all).subspan(first, count);
     batches.emplace_back(part.begin(), part.end());
   }
   return batches;
+}
+
+BatchShape BatchSource::LargestInOrder(int64_t rows) const {
+  BatchShape largest;
+  for (const Draws& batch : InOrder(rows)) largest = largest.Union(ShapeOf(batch));
+  return largest;
 }
 
 std::vector<int64_t> BatchSource::FramesOf(const Draws& draws) const {

@@ -23,9 +23,9 @@ struct Draw {
 };
 using Draws = std::vector<Draw>;
 
-/// In rows of the network's input.
+/// Of training's batches, in rows of the network's input.
 struct BatchSizes {
-  int64_t batch;
+  int64_t batch = 0;
   /// If set, examples are cut into chunks this long, and have a label for each speed.
   std::optional<int64_t> chunk = {};
   /// Over this many epochs, the share of the examples that come in all their versions rises from none.
@@ -62,7 +62,7 @@ class BatchSource {
  public:
   /// The arguments must outlive it.
   BatchSource(const Network& network, const FrontEnd& front_end, const ExampleStore& store, const Examples& examples,
-              const BatchSizes& sizes);
+              const BatchSizes& sizes = {});
 
   const Network& network() const { return network_; }
   const FrontEnd& front_end() const { return front_end_; }
@@ -70,8 +70,10 @@ class BatchSource {
   /// Each example once, or as many random chunks as fit in it, each time in one of its versions. One that is shorter
   /// than a chunk comes once, whole. The result depends only on the arguments, and must not outlive the source.
   Epoch Shuffled(uint32_t seed, int epoch) const;
-  /// Each example as recorded.
-  std::vector<Draws> InOrder() const;
+  /// Each example as recorded, in batches of about `rows`.
+  std::vector<Draws> InOrder(int64_t rows) const;
+  /// Large enough for each of those.
+  BatchShape LargestInOrder(int64_t rows) const;
 
   BatchShape ShapeOf(const Draws& draws) const;
   /// Waits for versions that are still being computed. Frames that are too few for the network are repeated.

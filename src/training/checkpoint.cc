@@ -4,11 +4,19 @@
 
 #include "cudamatrix/error.h"
 #include "src/io/error-label.h"
+#include "src/training/digest.h"
 
 namespace senone {
 namespace {
 
 constexpr const char* kFormat = "1";
+
+/// Counts and places are among them, which nothing else checks.
+std::string DigestOfBytes(const TrainingState& state) {
+  Digest digest;
+  for (const auto& [name, view] : state.bytes) digest.Add<char>(CopyToHost(view));
+  return std::to_string(digest.value());
+}
 
 }  // namespace
 
@@ -20,7 +28,10 @@ void Checkpoint::Write(const std::filesystem::path& path, const std::string& ide
   // The mark sorts them last, where their sizes put no float out of line.
   for (const auto& [name, view] : state.bytes)
     tensors["~" + name] = {{view.rows() * view.cols()}, {}, [view] { return CopyToHost(view); }};
-  WriteSafetensors(path, {{"senone_checkpoint", kFormat}, {"run", identity}, {"history", history}}, tensors);
+  WriteSafetensors(
+      path,
+      {{"senone_checkpoint", kFormat}, {"run", identity}, {"history", history}, {"bytes_crc32", DigestOfBytes(state)}},
+      tensors);
 }
 
 Checkpoint::Checkpoint(const std::filesystem::path& path) : label_(path.string()), file_(path) {
@@ -34,6 +45,7 @@ Checkpoint::Checkpoint(const std::filesystem::path& path) : label_(path.string()
     throw Error(fmt::format("{}: its format is version {}, and this release reads {}", label_, format, kFormat));
   identity_ = metadata("run");
   history_ = metadata("history");
+  digest_of_bytes_ = metadata("bytes_crc32");
 }
 
 void Checkpoint::ReadInto(const TrainingState& state) {
@@ -41,6 +53,7 @@ void Checkpoint::ReadInto(const TrainingState& state) {
     for (const auto& [name, view] : state.numbers) CopyFromHost(file_.Read(name, {view.rows(), view.cols()}), view);
     for (const auto& [name, view] : state.bytes)
       CopyFromHost(file_.ReadBytes("~" + name, view.rows() * view.cols()), view);
+    if (!state.bytes.empty() && DigestOfBytes(state) != digest_of_bytes_) throw Error("it is damaged");
   });
 }
 

@@ -21,6 +21,7 @@ class Checkpoint {
 
   const std::string& identity() const { return identity_; }
   const std::string& history() const { return history_; }
+  /// `state` has all of the file's bytes, or none.
   void ReadInto(const TrainingState& state);
 
  private:
@@ -28,6 +29,7 @@ class Checkpoint {
   Safetensors file_;
   std::string identity_;
   std::string history_;
+  std::string digest_of_bytes_;
 };
 
 }  // namespace senone

@@ -35,12 +35,10 @@ double CountLabels(std::span<const Draws> parts) {
 }  // namespace
 
 Hand Dealer::Deal(const Draws& batch) const {
-  // A batch may be a little longer than was asked, which is no reason to split it further.
-  const bool fits = part_rows * ranks >= batch_rows;
-  if (fits && ranks == 1) return {{batch}, {}};
+  if (Fits() && ranks == 1) return {{batch}, {}};
   std::vector<int64_t> rows;
   for (const Draw& draw : batch) rows.push_back(RowsInBatch(network, draw.features.frames));
-  const int64_t each = fits ? 1 : CeilDiv(std::reduce(rows.begin(), rows.end()), part_rows * ranks);
+  const int64_t each = Fits() ? 1 : CeilDiv(std::reduce(rows.begin(), rows.end()), part_rows * ranks);
   const int64_t count = std::min(each * ranks, std::ssize(batch));
   const std::vector<Draws> all = Balance(batch, rows, count);
 

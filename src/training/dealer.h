@@ -18,6 +18,8 @@ struct Hand {
 /// how many there are in all, so one process that takes N parts does what N ranks do with one each.
 struct Dealer {
   Hand Deal(const Draws& batch) const;
+  /// Whether a rank has only one part, even of a batch that is a little longer than was asked.
+  bool Fits() const { return part_rows * ranks >= batch_rows; }
 
   const Network& network;
   /// In rows of the network's input: what a batch was cut to have, and about the most that a part may.

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include "src/corpus/utterance-audio.h"
 #include "src/inference/model-input.h"
@@ -40,6 +41,7 @@ class ExampleMaker {
       flaw ? Skip(index, *flaw) : usable.push_back(index);
     }
     examples_.all.reserve(usable.size());
+    if (extraction_.sharers != nullptr) KeepOwnShare(usable);
     if (corpus_.stored) {
       ReadFeatures(std::move(usable));
     } else if (extraction_.convolutions == nullptr) {
@@ -47,6 +49,7 @@ class ExampleMaker {
     } else {
       ReadThroughConvolutions(std::move(usable));
     }
+    if (extraction_.sharers != nullptr) AddOthersShares(*extraction_.sharers);
     examples_.Sort();
     for (const Example& example : examples_.all) skipped_[example.utterance] = true;
     for (size_t index = 0; index < corpus_.size(); ++index) {
@@ -57,6 +60,8 @@ class ExampleMaker {
   }
 
  private:
+  using Skips = std::vector<std::pair<size_t, std::string>>;
+
   /// An utterance whose last piece has not come.
   struct Unfinished {
     double seconds = 0;
@@ -70,6 +75,34 @@ class ExampleMaker {
     skipped_[index] = true;
     unfinished_.erase(index);
     skips_.Skip(corpus_[index].key, reason);
+    if (own_skips_) own_skips_->emplace_back(index, reason);
+  }
+
+  /// Neighbours stay together, since they may be segments of one recording.
+  void KeepOwnShare(std::vector<uint32_t>& usable) {
+    const auto [rank, count] = extraction_.sharers->in_machine();
+    const int64_t size = std::ssize(usable);
+    usable = std::vector(usable.begin() + size * rank / count, usable.begin() + size * (rank + 1) / count);
+    own_skips_.emplace();
+  }
+
+  void AddOthersShares(const Ranks& ranks) {
+    const auto bytes = std::as_bytes(std::span(examples_.all));
+    const std::vector<std::string> examples =
+        ranks.GatherInMachine({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    // Not as text, since a path need not be UTF-8.
+    std::string own;
+    nlohmann::json::to_cbor({summary_.highest_rate, summary_.digest, std::exchange(own_skips_, {}).value()}, own);
+    const std::vector<std::string> rest = ranks.GatherInMachine(own);
+    for (int rank = 0; rank < std::ssize(rest); ++rank) {
+      if (rank == ranks.in_machine().rank) continue;
+      const size_t before = examples_.all.size();
+      examples_.all.resize(before + examples[rank].size() / sizeof(Example));
+      std::ranges::copy(examples[rank], reinterpret_cast<char*>(examples_.all.data() + before));
+      const auto [rate, digest, skips] = nlohmann::json::from_cbor(rest[rank]).get<std::tuple<int, uint32_t, Skips>>();
+      summary_ = {std::max(summary_.highest_rate, rate), summary_.digest + digest};
+      for (const auto& [index, reason] : skips) Skip(index, reason);
+    }
   }
 
   void SkipAsLong(size_t index, double seconds) {
@@ -135,7 +168,7 @@ class ExampleMaker {
     }
     std::error_code ignored;
     const bool defer = whole && is_file && utterance.start_seconds == 0 && versions_.Count() > 1 &&
-                       std::filesystem::is_regular_file(source.location, ignored);
+                       extraction_.sharers == nullptr && std::filesystem::is_regular_file(source.location, ignored);
     own.pieces.push_back(StorePiece(index, audio, place, defer, own.energies.emplace_back()));
     if (!place.is_last) return;
 
@@ -183,6 +216,8 @@ class ExampleMaker {
   std::vector<bool> skipped_;
   std::unordered_map<size_t, Unfinished> unfinished_;
   SpeechSummary summary_;
+  /// While it reads a share, for the other ranks.
+  std::optional<Skips> own_skips_;
 };
 
 }  // namespace

@@ -19,6 +19,8 @@ struct Extraction {
   Versions versions = {};
   /// If not null, the features are the output of these.
   FrozenConvolutions* convolutions = nullptr;
+  /// If not null, those on this machine share the store, and each reads some of the utterances.
+  const Ranks* sharers = nullptr;
 };
 
 /// Of the audio or the features that were read.

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "src/decoding/best-path.h"
-#include "src/inference/corpus-batches.h"
 #include "src/training/divergence.h"
 
 namespace senone {
@@ -24,16 +23,18 @@ FrameValidator::FrameValidator(const FrameTask& task, const Network& network, Pa
                                const FrontEnd& front_end, const ExampleStore& store, const Examples& examples)
     : task_(task),
       examples_(examples),
-      source_(network, front_end, store, examples, {InferenceBatchRows(parameters.device(), front_end)}),
+      source_(network, front_end, store, examples),
       engine_(network, parameters, &task.loss()),
       batch_(network, &task.loss(), parameters.device()) {}
 
-Validation FrameValidator::Measure() {
+int64_t FrameValidator::BytesFor(int64_t rows) const { return engine_.BytesFor(source_.LargestInOrder(rows)); }
+
+Validation FrameValidator::Measure(int64_t rows) {
   const LossTotals before = CopyToHost(engine_.totals()).front();
   std::vector<Judged> all;
   double wrong = 0;
   double total = 0;
-  for (const Draws& draws : source_.InOrder()) {
+  for (const Draws& draws : source_.InOrder(rows)) {
     source_.Fill(draws, nullptr, batch_);
     engine_.Load(batch_);
     engine_.Run();

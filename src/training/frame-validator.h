@@ -3,18 +3,19 @@
 #include "nnet/engine.h"
 #include "src/training/batch-source.h"
 #include "src/training/frame-task.h"
+#include "src/training/validator.h"
 
 namespace senone {
 
 /// The loss and the errors of a recogniser or a hybrid model on held-out examples.
-class FrameValidator {
+class FrameValidator final : public Validator {
  public:
   /// The arguments must outlive it.
   FrameValidator(const FrameTask& task, const Network& network, Parameters& parameters, const FrontEnd& front_end,
                  const ExampleStore& store, const Examples& examples);
 
-  /// Throws if the loss is not finite.
-  Validation Measure();
+  int64_t BytesFor(int64_t rows) const override;
+  Validation Measure(int64_t rows) override;
 
  private:
   const FrameTask& task_;

@@ -78,6 +78,8 @@ struct TrainingRequest {
   uint32_t seed = 1;
   /// As it was asked for.
   std::string precision = "auto";
+  /// Of the device, in GiB.
+  std::optional<double> max_memory;
   double checkpoint_minutes = 10;
   /// Whether to start from the first step, whatever OUT holds.
   bool restart = false;

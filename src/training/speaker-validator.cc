@@ -7,7 +7,6 @@
 #include <map>
 
 #include "cudamatrix/ops/products.h"
-#include "src/inference/corpus-batches.h"
 #include "src/speakers/backend/error-tradeoff.h"
 #include "src/training/divergence.h"
 
@@ -74,8 +73,7 @@ SpeakerValidator::SpeakerValidator(const Model& model, Parameters& parameters, c
                                    const Examples& examples)
     : examples_(Sample(examples)),
       embedder_(model, parameters),
-      source_(embedder_.network(), model.front_end, store, examples_,
-              {InferenceBatchRows(parameters.device(), model.front_end)}),
+      source_(embedder_.network(), model.front_end, store, examples_),
       batch_(embedder_.network(), nullptr, parameters.device()) {}
 
 bool SpeakerValidator::CanMeasure(const Examples& examples) {
@@ -83,16 +81,18 @@ bool SpeakerValidator::CanMeasure(const Examples& examples) {
   return speakers > 1 && speakers < examples.all.size();
 }
 
-Validation SpeakerValidator::Measure() {
+int64_t SpeakerValidator::BytesFor(int64_t rows) const { return embedder_.BytesFor(source_.LargestInOrder(rows)); }
+
+Validation SpeakerValidator::Measure(int64_t rows) {
   std::vector<float> embeddings;
-  for (const Draws& draws : source_.InOrder()) {
+  for (const Draws& draws : source_.InOrder(rows)) {
     source_.Fill(draws, nullptr, batch_);
     std::ranges::copy(embedder_.Embed(batch_), std::back_inserter(embeddings));
   }
   const int64_t count = std::ssize(examples_.all);
-  const MatrixView rows(Device::Cpu(), embeddings.data(), count, std::ssize(embeddings) / count);
+  const MatrixView all(Device::Cpu(), embeddings.data(), count, std::ssize(embeddings) / count);
   std::vector<float> products(count * count);
-  AddMatMat(1, rows, kNoTrans, rows, kTrans, 0, MatrixView(Device::Cpu(), products.data(), count, count));
+  AddMatMat(1, all, kNoTrans, all, kTrans, 0, MatrixView(Device::Cpu(), products.data(), count, count));
 
   LabelledScores scores;
   std::vector<Likeness> likenesses;

@@ -49,7 +49,7 @@ std::string Describe(const Head& head, const Model& model) {
 
 void TrainFrameModel(FrameTask& task, TrainingRun& run) {
   TrainingData& data = run.data;
-  data.Extract({.find_flaw = [&](const Utterance& utterance) { return task.FindFlaw(utterance); }});
+  data.Extract({.find_flaw = [&](const Utterance& utterance) { return task.FindFlaw(utterance); }}, run.ranks);
   const NetworkFile file = data.ChooseNetworkFile();
   Head head;
   task.ChooseClasses(file, head);
@@ -79,8 +79,7 @@ void TrainFrameModel(FrameTask& task, TrainingRun& run) {
 
   FrameValidator validator(task, network, model.parameters, data.front_end, data.store, validation);
   TrainingLoop(run, network, settings)
-      .Run(model, model.parameters, head, task.loss(),
-           validation.empty() ? nullptr : Validate([&] { return validator.Measure(); }));
+      .Run(model, model.parameters, head, task.loss(), validation.empty() ? nullptr : &validator);
 }
 
 }  // namespace senone

@@ -91,7 +91,7 @@ void TrainSpeakerModel(TrainingRun& run) {
   const TrainingRequest& request = data.request;
   CheckSpeakers(data.training);
   if (data.given_validation) CheckSpeakers(*data.given_validation);
-  data.Extract({.find_flaw = FindSpeakerFlaw, .piece_seconds = kSpeakerPieceSeconds});
+  data.Extract({.find_flaw = FindSpeakerFlaw, .piece_seconds = kSpeakerPieceSeconds}, run.ranks);
   data.training.FinishSkips();
   if (data.given_validation) data.given_validation->FinishSkips();
   Examples& training = data.training.examples;
@@ -118,7 +118,7 @@ void TrainSpeakerModel(TrainingRun& run) {
   const TrainingLoop loop(run, network, settings, data.front_end.FramesIn(settings.chunk_seconds));
   SpeakerValidator validator(model, parameters, data.store, validation);
   loop.Run(model, parameters, classifier, *MakeLoss(request.speaker, settings.margin, loop.TotalSteps(), run.report),
-           validator.CanMeasure() ? Validate([&] { return validator.Measure(); }) : nullptr);
+           validator.CanMeasure() ? &validator : nullptr);
 }
 
 }  // namespace senone

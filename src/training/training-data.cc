@@ -75,7 +75,8 @@ TrainingData::TrainingData(const TrainingRequest& asked, std::optional<Model> in
       speeds(Speeds(request, training.corpus, origin)),
       store(MakeFolder(request.out), CodingFor(origin, training.corpus), front_end.Dim()) {}
 
-void TrainingData::Extract(Extraction extraction) {
+void TrainingData::Extract(Extraction extraction, const Ranks& ranks) {
+  if (store.features.ShareInMachine(ranks)) extraction.sharers = &ranks;
   const CorruptionOptions& options = request.corruption;
   const Corrupter& sounds = corrupter.emplace(options, ModelFrontEnd().SampleRate(), request.seed);
   if (sounds.Copies() > 0) {

@@ -18,7 +18,7 @@ struct TrainingData {
   TrainingData(const TrainingRequest& asked, std::optional<Model> initial_model);
 
   /// Reads the audio, with the request's augmentation added to `extraction`.
-  void Extract(Extraction extraction);
+  void Extract(Extraction extraction, const Ranks& ranks);
   /// The examples that were given for it, or else a share of the training examples, which lose them.
   Examples TakeValidation();
   /// From the training examples, unless the initial model has its own.

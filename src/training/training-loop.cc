@@ -5,11 +5,17 @@
 #include <csignal>
 
 #include "cudamatrix/error.h"
+#include "src/inference/corpus-batches.h"
 #include "src/training/batch-prefetcher.h"
 #include "src/training/choices.h"
+#include "src/training/memory-budget.h"
 
 namespace senone {
 namespace {
+
+// Beside the planned buffers, some operations take a workspace.
+constexpr int64_t kWorkspaceShare = 4;
+constexpr int64_t kLeastWorkspace = int64_t{4} << 20U;
 
 void TakeStep(BatchPrefetcher& batches, Trainer& trainer) {
   for (bool first = true, done = false; !done; first = false) {
@@ -47,17 +53,49 @@ TrainingLoop::TrainingLoop(const TrainingRun& run, const Network& network, const
                .chunk = chunk_frames,
                .phase_in_epochs = PhaseInEpochs(settings.epochs)}),
       seed_(run.data.request.seed),
-      settings_(settings) {
+      settings_(settings),
+      epoch_steps_(settings.epochs),
+      fewest_part_rows_(chunk_frames ? TrainingSettings::kFewestChunks * RowsInBatch(network, *chunk_frames) : 1) {
   const Dealer dealer = DealerFor(source_.front_end().FramesIn(settings.part_seconds));
-  for (int epoch = 0; epoch < settings.epochs; ++epoch) {
+  ForEachBatch([&](int epoch, const Draws& batch) {
+    ++epoch_steps_[epoch];
+    ++total_steps_;
+    for (const Draw& draw : batch) total_frames_ += draw.features.frames;
+    Include(dealer, batch, largest_parts_[dealer.part_rows]);
+  });
+}
+
+void TrainingLoop::ForEachBatch(const std::function<void(int epoch, const Draws&)>& visit) const {
+  for (int epoch = 0; epoch < settings_.epochs; ++epoch) {
     const Epoch batches = source_.Shuffled(seed_, epoch);
-    total_steps_ += epoch_steps_.emplace_back(std::ssize(batches));
-    for (size_t step = 0; step < batches.size(); ++step) {
-      const Draws draws = batches[step];
-      for (const Draws& part : dealer.Deal(draws).parts) largest_ = largest_.Union(source_.ShapeOf(part));
-      for (const Draw& draw : draws) total_frames_ += draw.features.frames;
-    }
+    for (size_t step = 0; step < batches.size(); ++step) visit(epoch, batches[step]);
   }
+}
+
+void TrainingLoop::Include(const Dealer& dealer, const Draws& batch, BatchShape& shape) const {
+  for (const Draws& part : dealer.Deal(batch).parts) shape = shape.Union(source_.ShapeOf(part));
+}
+
+const BatchShape& TrainingLoop::LargestPart(int64_t part_rows) const {
+  const auto [entry, is_new] = largest_parts_.try_emplace(part_rows);
+  BatchShape& shape = entry->second;
+  if (is_new) ForEachBatch([&](int /*epoch*/, const Draws& batch) { Include(DealerFor(part_rows), batch, shape); });
+  return shape;
+}
+
+int64_t TrainingLoop::ValidationRows(int64_t part_rows) const {
+  return std::min(part_rows, InferenceBatchRows(run_.device, source_.front_end()));
+}
+
+int64_t TrainingLoop::PartRowsThatFit(int64_t part_rows, const Trainer& trainer, const Validator* validator) const {
+  const auto cost_of = [&](int64_t rows) {
+    const BatchShape& shape = LargestPart(rows);
+    const int64_t planned = trainer.BytesFor(shape, /*accumulates=*/!DealerFor(rows).Fits()) +
+                            (validator != nullptr ? validator->BytesFor(ValidationRows(rows)) : 0);
+    return PartCost{shape.rows, planned + planned / kWorkspaceShare + kLeastWorkspace};
+  };
+  const int64_t own = FitParts(run_.device, run_.data.request.max_memory, part_rows, fewest_part_rows_, cost_of);
+  return -run_.ranks.Max(-own);
 }
 
 Dealer TrainingLoop::DealerFor(int64_t part_rows) const {
@@ -85,7 +123,7 @@ std::optional<RunIdentity> TrainingLoop::Identify(const Model& model) const {
 }
 
 void TrainingLoop::Run(const Model& model, Parameters& parameters, const Head& head, const Loss& loss,
-                       const Validate& validate) const {
+                       Validator* validator) const {
   const Ranks& ranks = run_.ranks;
   OptimizerOptions optimizer = settings_.Optimizer(total_steps_);
   optimizer.rate_factor = {head.first, head.count, settings_.head_rate_factor};
@@ -101,17 +139,24 @@ void TrainingLoop::Run(const Model& model, Parameters& parameters, const Head& h
                                             run_.device.properties().is_gpu ? "NCCL" : "MPI"));
   }
   const double step_seconds = source_.front_end().SecondsIn(total_frames_) / static_cast<double>(total_steps_);
-  Monitor monitor(trainer, optimizer.schedule, settings_.epochs, step_seconds, validate, run_.report);
-  int64_t part_rows = source_.front_end().FramesIn(settings_.part_seconds);
+  const int64_t asked_rows = source_.front_end().FramesIn(settings_.part_seconds);
+  int64_t part_rows = asked_rows;
+  if (!ranks.IsFirst()) validator = nullptr;
+  const Validate validate = [&] { return validator->Measure(ValidationRows(part_rows)); };
+  Monitor monitor(trainer, optimizer.schedule, settings_.epochs, step_seconds,
+                  validator != nullptr ? validate : nullptr, run_.report);
   std::optional<Supervisor> supervisor;
   if (ranks.IsFirst()) supervisor.emplace(run_, *identity, model, parameters, trainer, monitor, part_rows).Resume();
   if (ranks.count() > 1) CopyFirstRanksState(ranks, trainer);
-  part_rows = ranks.Max(ranks.IsFirst() ? part_rows : 0);
-  trainer.Reserve(largest_);
+  part_rows = PartRowsThatFit(ranks.Max(ranks.IsFirst() ? part_rows : 0), trainer, validator);
+  if (part_rows < asked_rows && !DealerFor(part_rows).Fits())
+    run_.report.Choose("memory",
+                       fmt::format("is enough for parts of about {:.3g} s", source_.front_end().SecondsIn(part_rows)));
+  trainer.Reserve(LargestPart(part_rows));
 
   run_.held_signals.emplace();
   const bool finished = TakeSteps(trainer, loss, DealerFor(part_rows), supervisor ? &*supervisor : nullptr);
-  if (supervisor) finished ? supervisor->Finish(optimizer.averaged_steps > 0) : supervisor->Stop();
+  if (supervisor && finished) supervisor->Finish(optimizer.averaged_steps > 0);
 }
 
 bool TrainingLoop::TakeSteps(Trainer& trainer, const Loss& loss, const Dealer& dealer, Supervisor* supervisor) const {
@@ -123,7 +168,11 @@ bool TrainingLoop::TakeSteps(Trainer& trainer, const Loss& loss, const Dealer& d
     const int64_t steps = epoch_steps_[at.epoch];
     const bool validates = (at.epoch + 1) % CeilDiv(epochs, settings_.most_validations) == 0 || at.epoch + 1 == epochs;
     while (at.step++ < steps) {
-      if (AgreeToStop(run_.ranks)) return false;
+      if (AgreeToStop(run_.ranks)) {
+        // At once, since the batches that are under way may still wait for their features.
+        if (supervisor != nullptr) supervisor->Stop();
+        return false;
+      }
       TakeStep(batches, trainer);
       if (supervisor == nullptr) continue;
       supervisor->AfterStep(at.epoch + static_cast<double>(at.step) / static_cast<double>(steps),

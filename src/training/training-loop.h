@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
 #include "src/training/dealer.h"
 #include "src/training/supervisor.h"
+#include "src/training/validator.h"
 
 namespace senone {
 
@@ -17,14 +19,20 @@ class TrainingLoop {
 
   int64_t TotalSteps() const { return total_steps_; }
   /// Takes the steps that are left, and writes `model` with the first of `parameters` for its weights. If a signal
-  /// comes, it writes a checkpoint instead.
-  void Run(const Model& model, Parameters& parameters, const Head& head, const Loss& loss,
-           const Validate& validate) const;
+  /// comes, it writes a checkpoint instead. `validator` may be null.
+  void Run(const Model& model, Parameters& parameters, const Head& head, const Loss& loss, Validator* validator) const;
 
  private:
   /// Nothing if the folder's model is already this run's.
   std::optional<RunIdentity> Identify(const Model& model) const;
   Dealer DealerFor(int64_t part_rows) const;
+  void ForEachBatch(const std::function<void(int epoch, const Draws&)>& visit) const;
+  /// Makes `shape` large enough for this rank's parts of the batch.
+  void Include(const Dealer& dealer, const Draws& batch, BatchShape& shape) const;
+  const BatchShape& LargestPart(int64_t part_rows) const;
+  int64_t ValidationRows(int64_t part_rows) const;
+  /// The same on all ranks.
+  int64_t PartRowsThatFit(int64_t part_rows, const Trainer& trainer, const Validator* validator) const;
   /// False if a signal stopped it. `supervisor` is null but on the first rank.
   bool TakeSteps(Trainer& trainer, const Loss& loss, const Dealer& dealer, Supervisor* supervisor) const;
 
@@ -35,8 +43,9 @@ class TrainingLoop {
   std::vector<int64_t> epoch_steps_;
   int64_t total_steps_ = 0;
   int64_t total_frames_ = 0;
-  /// With the settings' parts.
-  BatchShape largest_;
+  int64_t fewest_part_rows_;
+  /// By the rows of a part. Each takes a pass over all epochs.
+  mutable std::map<int64_t, BatchShape> largest_parts_;
 };
 
 }  // namespace senone

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
+#include "src/model/model.h"
 #include "tests/bin/background-run.h"
 #include "tests/bin/tone-speech.h"
 
@@ -44,6 +47,19 @@ class EveryTask : public ToneSpeech {
   }
   BackgroundRun Start(const std::string& out, const std::string& options, const std::string& launcher = "") const {
     return {dir_.Path(), fmt::format("{} '{}' {}", launcher, Program(), Arguments(out, options))};
+  }
+  /// The largest between two models' weights, without their running statistics.
+  float Difference(const std::string& a, const std::string& b) const {
+    const Model first = Model::Load(dir_.Path() / a, {}, Device::Cpu(), ElementType::kFloat);
+    const Model second = Model::Load(dir_.Path() / b, {}, Device::Cpu(), ElementType::kFloat);
+    float largest = 0;
+    for (size_t i = 0; i < first.parameters.specs().size(); ++i) {
+      if (!first.parameters.specs()[i].trained) continue;
+      const std::vector<float> others = second.parameters.Get(i);
+      for (size_t k = 0; const float value : first.parameters.Get(i))
+        largest = std::max(largest, std::abs(value - others[k++]));
+    }
+    return largest;
   }
   bool HaveSameModel(const std::string& a, const std::string& b) const {
     return Contents(a + "/model.safetensors") == Contents(b + "/model.safetensors");

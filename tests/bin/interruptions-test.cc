@@ -148,10 +148,12 @@ TEST_P(Interruptions, AnotherRunIsRefusedWithTheDifferenceNamed) {
     dir_.Write(file, original);
     return outcome;
   };
-  EXPECT_THAT(with_changed("train/text", 4, 'X'), is_refused("differ"));
+  EXPECT_THAT(with_changed("train/text", 4, 'X'), is_refused("the training transcripts differ"));
+  EXPECT_THAT(with_changed("a03.wav", 5001, 'X'), is_refused(": the training recordings differ."));
   EXPECT_THAT(with_changed("frames.toml", Contents("frames.toml").find("0.1") + 2, '2'), is_refused("layers differ"));
   EXPECT_THAT(with_changed(kCheckpoint, checkpoint.find(R"(checkpoint":"1)") + 13, '7'), is_refused("version 7"));
   EXPECT_THAT(with_changed(kCheckpoint, 8, ' '), is_refused("not a safetensors file"));
+  EXPECT_THAT(with_changed(kCheckpoint, checkpoint.size() - 1, 'X'), FieldsAre(1, "", HasSubstr("it is damaged")));
   EXPECT_TRUE(Contents(kCheckpoint) == checkpoint);
   EXPECT_EQ(Contents("exp/report.html"), page);
 
@@ -181,6 +183,50 @@ TEST_P(Interruptions, AFullDiskLosesNoEarlierCheckpoint) {
   EXPECT_EQ(run.End(SIGTERM), 128 + SIGTERM);
   EXPECT_TRUE(Contents(kCheckpoint) == last);
   EXPECT_TRUE(Start("exp", options).WaitForText("resumed:"));
+}
+
+TEST_P(Interruptions, CheckpointsOfTheFirstFormatStillResume) {
+  std::string features;
+  std::string labels;
+  for (int utterance = 0; utterance < 4; ++utterance) {
+    features += fmt::format("u{} f{}.txt\n", utterance, utterance);
+    labels += fmt::format("u{}", utterance);
+    std::string matrix = "[";
+    for (int t = 0; t < 20; ++t) {
+      matrix += fmt::format("\n{} {}", t % 3, (t + utterance) % 5);
+      labels += fmt::format(" {}", t % 3);
+    }
+    labels += "\n";
+    dir_.Write(fmt::format("f{}.txt", utterance), matrix + " ]\n");
+  }
+  dir_.Write("stored/feats.scp", features);
+  dir_.Write("labels", labels);
+  dir_.Write("tiny.toml", R"(layers = [{type="affine", dim=2, activation="tanh", batch_norm=true}, {type="affine"}])");
+  for (const std::string optimizer : {"adamw", "natural-gradient"}) {
+    const std::filesystem::path file = SENONE_SOURCE_DIR "/tests/bin/checkpoint-1-" + optimizer + ".safetensors";
+    if (!exists(file)) GTEST_SKIP() << file << " is missing";
+    dir_.Write(optimizer + "/checkpoint.safetensors", ReadFile(file));
+    const Outcome outcome = OnDevice(fmt::format(
+        "train stored {0} --targets ark:labels --model tiny.toml --epochs 400 --average 1 --optimizer {0}", optimizer));
+    EXPECT_THAT(outcome, FieldsAre(0, "", Says("resumed:", "averaged weights")));
+    EXPECT_THAT(Contents(optimizer + "/metrics.jsonl"), HasSubstr(R"("type":"training","step":1,)"));
+  }
+}
+
+TEST_P(Interruptions, TooLittleMemoryGivesSmallerPartsOrSaysWhatIsNeeded) {
+  dir_.Write("wide.toml", R"(layers = [{type="affine", dim=2048, activation="tanh"}, {type="affine", dim=8},
+                                       {type="affine", dim=2048, activation="tanh"}, {type="affine"}])");
+  const std::string options = "--model wide.toml --epochs 2 --optimizer sgd --precision float32 --valid train ";
+  ASSERT_THAT(TrainIn("whole", options), FieldsAre(0, "", Not(HasSubstr("memory:"))));
+  // A GPU's libraries take their workspaces from the same memory.
+  double limit = 0.004;
+  Outcome refused{};
+  for (; limit < 1 && refused.err.find("at least") == std::string::npos; limit += 0.008)
+    refused = TrainIn("exp", fmt::format("{}--max-memory {}", options, limit));
+  std::smatch needed;
+  ASSERT_TRUE(std::regex_search(refused.err, needed, std::regex("needs at least (\\S+) GiB"))) << refused;
+  EXPECT_THAT(TrainIn("exp", options + "--max-memory " + needed.str(1)), FieldsAre(0, "", HasSubstr("parts of about")));
+  EXPECT_LT(Difference("exp", "whole"), 1e-5);
 }
 
 TEST_P(Interruptions, LastingDivergenceKeepsTheLastGoodModel) {

@@ -1,9 +1,6 @@
 // Training on several processes. On a GPU, the tests need two cards.
 
-#include <cmath>
-
-#include "cudamatrix/collective.h"
-#include "src/model/model.h"
+#include "cudamatrix/gpus.h"
 #include "tests/bin/every-task.h"
 
 namespace senone {
@@ -29,20 +26,6 @@ class SeveralRanks : public EveryTask {
         ranks);
   }
 
-  /// The largest difference between two models' weights, and that between their running statistics.
-  std::pair<float, float> Differences(const std::string& a, const std::string& b) const {
-    const Model first = Model::Load(dir_.Path() / a, {}, Device::Cpu(), ElementType::kFloat);
-    const Model second = Model::Load(dir_.Path() / b, {}, Device::Cpu(), ElementType::kFloat);
-    std::pair<float, float> largest;
-    for (size_t i = 0; i < first.parameters.specs().size(); ++i) {
-      float& own = first.parameters.specs()[i].trained ? largest.first : largest.second;
-      const std::vector<float> others = second.parameters.Get(i);
-      for (size_t k = 0; const float value : first.parameters.Get(i))
-        own = std::max(own, std::abs(value - others[k++]));
-    }
-    return largest;
-  }
-
   static pid_t SecondRank(const BackgroundRun& run) {
     return std::stoi(ReadCommandOutput(fmt::format("cut -d' ' -f2 /proc/{0}/task/{0}/children", run.pid())));
   }
@@ -60,8 +43,8 @@ TEST_P(SeveralRanks, MatchOneProcessThatTakesTheSameParts) {
     EXPECT_EQ(two.err.find("optimiser:"), two.err.rfind("optimiser:"));
     ASSERT_EQ(TrainIn("one", options + " --part-seconds 3.3").status, 0);
     ASSERT_EQ(TrainIn("whole", options).status, 0);
-    EXPECT_LT(Differences("one", "two").first, 2e-5) << task;
-    EXPECT_GT(Differences("whole", "two").first, 1e-3) << task;
+    EXPECT_LT(Difference("one", "two"), 2e-5) << task;
+    EXPECT_GT(Difference("whole", "two"), 1e-3) << task;
   }
 }
 
@@ -72,7 +55,17 @@ TEST_P(SeveralRanks, MatchWholeBatchesWithoutBatchNormAndDropoutEvenIfSomeAreIdl
   const Outcome one = TrainIn("one", options);
   const Outcome several = TrainIn("several", options, Launcher(device().properties().is_gpu ? 2 : 3));
   ASSERT_THAT(several, FieldsAre(0, "", HasSubstr(one.err.substr(one.err.find("epoch 2/2"), 38))));
-  EXPECT_LT(Differences("one", "several").first, 2e-5);
+  EXPECT_LT(Difference("one", "several"), 2e-5);
+}
+
+TEST_P(SeveralRanks, ReadEachRecordingOnceAndTellEachOthersSkips) {
+  std::string scp;
+  for (int i = 0; i < 11; ++i) scp += fmt::format("a{0:02} echo >>reads; cat a{0:02}.wav |\n", i);
+  dir_.Write("train/wav.scp", scp + "a11 absent.wav\n");
+  const std::string options = std::string(kRecognizer) + "--epochs 1";
+  EXPECT_THAT(TrainIn("exp", options, Launcher(2)), FieldsAre(0, "", Says("skipped a11: ", "skipped 1 of 12")));
+  EXPECT_EQ(Contents("reads").size(), 11);
+  EXPECT_THAT(TrainIn("exp", options), FieldsAre(0, "", HasSubstr("finished already")));
 }
 
 TEST_P(SeveralRanks, ASignalToOneRankSavesAndAllStop) {

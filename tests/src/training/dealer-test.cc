@@ -12,14 +12,13 @@ namespace {
 
 TEST(Dealer, GivesEachUtteranceToOneRankAndEachRankAsMuch) {
   const Network network = NetworkFile{"net", R"(layers = [{type="affine"}])"}.Build(3, 2);
-  const std::vector<int32_t> labels(9);
   std::mt19937 random(1);
   for (int trial = 0; trial < 200; ++trial) {
     Draws batch(1 + random() % 60);
     int64_t total = 0;
     for (size_t i = 0; i < batch.size(); ++i) {
       total += batch[i].features.frames = 100 + static_cast<int64_t>(random() % 1400);
-      batch[i].labels = std::span(labels).first(1 + random() % labels.size());
+      batch[i].labels = {0, 1 + trial % 9 * static_cast<int>(i % 3)};
       batch[i].augmentation_seed = i;
     }
     const int ranks = 1 + trial % 8;
