@@ -1,4 +1,5 @@
 #include "bin/commands.h"
+#include "bin/data-options.h"
 #include "bin/device-options.h"
 #include "bin/skip-option.h"
 #include "bin/standard-output.h"
@@ -18,17 +19,19 @@ void AlignCommand(CommandLine& command_line) {
   AlignOptions options;
   command_line.Describe("Prints 'recording 1 start duration word confidence' for each word of a known text.");
   command_line.Positional("MODEL", &model_path, kModelArgumentHelp);
-  command_line.Positional("DATA", &data, "a Kaldi data directory with text");
+  command_line.Positional("DATA", &data, fmt::format("{}, with transcripts", kDataArgumentHelp));
   command_line.Flag("tokens", &options.by_token, "give each character, subword or phone in place of each word");
   command_line.Option("lexicon", "FILE", &lexicon_path, "for a model of phones: pronunciations to take before its own");
   command_line.Option("format", "FORMAT", &format_name, "ctm or json");
   WindowOption window_option(command_line);
+  ChannelOption channel_option(command_line);
   SkipOption skip_option(command_line);
   DeviceOptions device_options(command_line);
   command_line.Parse();
   CheckChoice("format", format_name, {"ctm", "json"});
   const TranscriptFormat format = TranscriptFormatNamed(format_name);
   const double window = window_option.Seconds();
+  const int16_t channel = channel_option.Channel();
   SkipLog skips(skip_option.MaxShare());
 
   device_options.Run([&](Device& device, ElementType precision) {
@@ -38,7 +41,7 @@ void AlignCommand(CommandLine& command_line) {
       throw UsageError(
           fmt::format("--lexicon is for models of phones, and this one has {}", TokenKindName(tokens.Kind())));
     const auto lexicon = lexicon_path ? std::optional(Pronunciations::Read(*lexicon_path, tokens)) : std::nullopt;
-    const Corpus corpus = ReadModelInput(model.front_end, {&data, 1});
+    const Corpus corpus = ReadModelInput(model.front_end, {&data, 1}, channel);
     const auto start = [&](const Utterance& utterance) {
       return OneSearch<Aligner>(tokens, lexicon ? &*lexicon : nullptr, utterance.transcript.value(), options);
     };

@@ -8,6 +8,7 @@ namespace senone {
 
 void AlignCommand(CommandLine& command_line);
 void BenchCommand(CommandLine& command_line);
+void CheckCommand(CommandLine& command_line);
 void EerCommand(CommandLine& command_line);
 void ExportCommand(CommandLine& command_line);
 void InfoCommand(CommandLine& command_line);

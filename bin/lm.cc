@@ -2,6 +2,7 @@
 
 #include "bin/commands.h"
 #include "cudamatrix/error.h"
+#include "src/corpus/read-corpus.h"
 #include "src/lm/arpa.h"
 #include "src/lm/kneser-ney.h"
 
@@ -19,6 +20,12 @@ void CheckOutput(const std::filesystem::path& out) {
 
 std::optional<bool> IsChosen(const std::optional<std::string>& option, std::string_view choice) {
   return option ? std::optional(*option == choice) : std::nullopt;
+}
+
+Sentences SentencesOfCorpus(const std::string& data, std::optional<bool> in_characters) {
+  const Corpus corpus = ReadCorpus(data);
+  return SentencesOf({corpus.size(), [&](size_t index) { return corpus[index].transcript.value_or(""); }}, data,
+                     in_characters);
 }
 
 void ReportOrders(const KneserNeyModel& model) {
@@ -39,7 +46,7 @@ void LmCommand(CommandLine& command_line) {
   std::optional<std::string> keys;
   std::optional<std::string> units;
   command_line.Describe("Estimates an n-gram language model with interpolated modified Kneser-Ney smoothing.");
-  command_line.Positional("TEXT", &text, "a Kaldi data directory, or a file with a sentence on each line; - for stdin");
+  command_line.Positional("TEXT", &text, "a data directory or manifest, or a sentence on each line; - for stdin");
   command_line.Positional("OUT.arpa", &out, "the model, compressed if the name ends in .gz");
   command_line.Option("order", "N", &order, "the words in the longest n-grams");
   command_line.Option("keys", "yes|no", &keys, "whether each line begins with a key (default: told from the text)");
@@ -51,7 +58,8 @@ void LmCommand(CommandLine& command_line) {
   if (units) CheckChoice("units", *units, {"words", "characters"});
   CheckOutput(out);
 
-  Sentences sentences = ReadSentences(text, IsChosen(keys, "yes"), IsChosen(units, "characters"));
+  Sentences sentences = IsOtherCorpus(text) ? SentencesOfCorpus(text, IsChosen(units, "characters"))
+                                            : ReadSentences(text, IsChosen(keys, "yes"), IsChosen(units, "characters"));
   fmt::print(stderr, "text:         {} sentences, {} {}; {}\n", sentences.count,
              std::ssize(sentences.text) - 2 * sentences.count, sentences.in_characters ? "characters" : "words",
              sentences.had_keys ? "each line's key is left out" : "the lines have no keys");

@@ -26,7 +26,8 @@ struct Command {
 };
 
 constexpr std::array kCommands = {
-    Command{"train", "train a recogniser or a speaker model on a Kaldi data directory", TrainCommand},
+    Command{"check", "describe a corpus, and name every problem in it", CheckCommand},
+    Command{"train", "train a recogniser or a speaker model", TrainCommand},
     Command{"transcribe", "turn audio into words", TranscribeCommand},
     Command{"lm", "estimate an n-gram language model from text", LmCommand},
     Command{"align", "find the times of the words of a known text", AlignCommand},

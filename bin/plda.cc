@@ -2,6 +2,7 @@
 
 #include "bin/commands.h"
 #include "bin/device-options.h"
+#include "src/corpus/read-corpus.h"
 #include "src/speakers/backend/train-back-end.h"
 
 namespace senone {
@@ -15,7 +16,7 @@ void PldaCommand(CommandLine& command_line) {
   command_line.Describe(
       "Learns centring, LDA and PLDA from embeddings, in double precision, for 'senone verify --plda'.");
   command_line.Positional("RSPECIFIER", &rspecifier, "a Kaldi table of embeddings, such as scp:xvector.scp");
-  command_line.Positional("UTT2SPK", &speakers, "lines of 'key speaker', or a data directory that has them");
+  command_line.Positional("UTT2SPK", &speakers, "lines of 'key speaker', or a data directory or manifest");
   command_line.Positional("OUT", &out, "the file to write, which Kaldi's programs read too");
   command_line.Option("lda-dim", "N", &settings.lda_dim,
                       fmt::format("0 for no LDA (default: {}, or as many as the embeddings and speakers allow)",
@@ -29,8 +30,7 @@ void PldaCommand(CommandLine& command_line) {
   CheckBetween("iterations", settings.iterations, 1, 10000);
   if (transform_out == out) throw UsageError("OUT and --transform-out are the same file");
 
-  const std::filesystem::path path = speakers;
-  const TextTable utt2spk = ReadTextTable(is_directory(path) ? path / "utt2spk" : path);
+  const TextTable utt2spk = ReadSpeakers(speakers);
   const Embeddings embeddings = ReadEmbeddings(rspecifier);
   device_options.Run([&](Device& device, ElementType /*precision*/) {
     const BackEnd back_end = TrainBackEnd(device, embeddings, utt2spk, settings);

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "bin/commands.h"
+#include "src/corpus/read-corpus.h"
 #include "src/scoring/error-reports.h"
 #include "src/scoring/score-transcripts.h"
 #include "src/tokens/letter-case.h"
@@ -61,31 +62,30 @@ void ScoreCommand(CommandLine& command_line) {
   size_t confusions = 0;
   command_line.Describe("Prints the word error rate. A reference that has no hypothesis counts as deleted.");
   command_line.Positional("REF", &reference,
-                          "lines of 'key word word ...', or a data directory that has them in 'text'");
+                          "lines of 'key word word ...', or a data directory, manifest or folder of audio");
   command_line.Positional("HYP", &hypothesis, "lines of 'key word word ...'; '-' is standard input");
   command_line.Flag("cer", &characters, "count characters other than spaces, in place of words");
   command_line.Flag("ignore-case", &options.ignore_case, "compare in lower case");
   command_line.Flag("by-utterance", &by_utterance, "show each utterance that has errors, aligned with its reference");
-  command_line.Flag("by-speaker", &by_speaker, "show each speaker's errors, by the 'utt2spk' in the directory REF");
+  command_line.Flag("by-speaker", &by_speaker, "show each speaker's errors, by the speakers that REF gives");
   command_line.Option("utt2spk", "FILE", &utt2spk, "show each speaker's errors, by this file");
   command_line.Option("confusions", "N", &confusions, "show the N commonest errors");
   command_line.Parse();
   if ((reference == "-") + (hypothesis == "-") + (utt2spk == "-") > 1)
     throw UsageError("only one of REF, HYP and --utt2spk can be standard input");
-  const std::filesystem::path path = reference;
   if (by_speaker && !utt2spk) {
-    if (is_regular_file(path) || reference == "-")
-      throw UsageError("--by-speaker needs a data directory as REF, or --utt2spk FILE");
-    utt2spk = path / "utt2spk";
+    if ((std::filesystem::is_regular_file(reference) && !IsOtherCorpus(reference)) || reference == "-")
+      throw UsageError("--by-speaker needs a data directory or manifest as REF, or --utt2spk FILE");
+    utt2spk = reference;
   }
   options.unit = characters ? ErrorUnit::kCharacters : ErrorUnit::kWords;
   options.align = by_utterance || confusions > 0;
 
-  const TextTable references = ReadTextTable(is_directory(path) ? path / "text" : path);
+  const TextTable references = ReadTranscripts(reference);
   const TextTable hypotheses = ReadTextTable(hypothesis);
   const Score score = ScoreTranscripts(references, hypotheses, options);
   // Made before anything is printed, because it can fail.
-  const std::string speakers = utt2spk ? FormatSpeakers(score, ReadTextTable(*utt2spk)) + "\n" : "";
+  const std::string speakers = utt2spk ? FormatSpeakers(score, ReadSpeakers(*utt2spk)) + "\n" : "";
   WarnOfKeys("references with no hypothesis, counted as deletions", score.keys_without_hypothesis);
   WarnOfKeys("hypotheses with no reference, not scored", score.keys_without_reference);
   SuggestOptions(references, hypotheses, options);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "bin/commands.h"
+#include "bin/data-options.h"
 #include "bin/device-options.h"
 #include "bin/skip-option.h"
 #include "bin/train-options.h"
@@ -48,8 +49,7 @@ void TrainCommand(CommandLine& command_line) {
   command_line.Describe(
       "Trains a speech recogniser with CTC, a speaker model, or a hybrid model on frame labels. Settings with no "
       "default are chosen from the amount of data and the network.");
-  command_line.Positional("DATA", &data,
-                          "a Kaldi data directory with 'wav.scp' or 'feats.scp', and 'text' or 'utt2spk'");
+  command_line.Positional("DATA", &data, fmt::format("{}, with transcripts or speakers", kDataArgumentHelp));
   command_line.Positional("OUT", &out,
                           "the folder for the model, its report and the checkpoint that a run resumes from");
   command_line.Option("task", "NAME", &task, "asr or speaker (default: asr, unless --init is a speaker model)");
@@ -66,6 +66,7 @@ void TrainCommand(CommandLine& command_line) {
   ScheduleOptions schedule_options(command_line, request);
   AugmentationOptions augmentation_options(command_line, request);
   command_line.Option("normalize", "MEAN", &normalize, "the mean to subtract: utterance, sliding, corpus or auto");
+  ChannelOption channel_option(command_line);
   SkipOption skip_option(command_line);
   command_line.Option("seed", "N", &request.seed, "for the first weights, the order and the augmentation");
   command_line.Option("max-memory", "GIB", &request.max_memory, "of the device; batches go in smaller parts to fit");
@@ -81,6 +82,7 @@ void TrainCommand(CommandLine& command_line) {
   CheckBetween("valid-share", request.valid_share, 0, 0.5);
   CheckBetween("max-memory", request.max_memory, 0.001, 100000);
   CheckBetween("checkpoint-minutes", request.checkpoint_minutes, 0, 100000);
+  request.channel = channel_option.Channel();
   request.max_skipped_share = skip_option.MaxShare();
   if (request.targets && task == "speaker") throw UsageError("--targets cannot be used with --task speaker");
   if (request.classes && !request.targets) throw UsageError("--classes needs --targets");

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "bin/commands.h"
+#include "bin/data-options.h"
 #include "bin/device-options.h"
 #include "bin/skip-option.h"
 #include "bin/standard-output.h"
@@ -67,11 +68,12 @@ void TranscribeCommand(CommandLine& command_line) {
   bool by_token = false;
   command_line.Describe("Prints 'key word word ...' for each utterance, sorted by key, or the words with their times.");
   command_line.Positional("MODEL", &model_path, kModelArgumentHelp);
-  command_line.Positional("DATA|AUDIO", &inputs, "one Kaldi data directory, or audio files");
+  command_line.Positional("DATA|AUDIO", &inputs, fmt::format("{}; or audio files", kDataArgumentHelp));
   SearchOptions search_options(command_line);
   command_line.Option("format", "FORMAT", &format_name, "text, or with times and confidences ctm or json");
   command_line.Flag("tokens", &by_token, "give each character, subword or phone in place of each word");
   WindowOption window_option(command_line);
+  ChannelOption channel_option(command_line);
   SkipOption skip_option(command_line);
   DeviceOptions device_options(command_line);
   command_line.Parse();
@@ -82,11 +84,12 @@ void TranscribeCommand(CommandLine& command_line) {
   BeamOptions beam = search_options.Beam();
   beam.by_token = by_token;
   const double window = window_option.Seconds();
+  const int16_t channel = channel_option.Channel();
   SkipLog skips(skip_option.MaxShare());
 
   device_options.Run([&](Device& device, ElementType precision) {
     Model model = LoadModel(model_path, Task::kAsr, device, precision, WeightUse::kInference);
-    const Corpus corpus = ReadModelInput(model.front_end, inputs);
+    const Corpus corpus = ReadModelInput(model.front_end, inputs, channel);
     const std::optional<Vocabulary> vocabulary = search_options.ReadVocabulary(model.Tokens());
     if (search_options.choose_weights) return PrintChoice(TryWeights(model, corpus, *vocabulary, beam, window, skips));
     const auto start = [&](const Utterance&) {

@@ -1,7 +1,9 @@
 #include <future>
 
 #include "bin/commands.h"
+#include "bin/data-options.h"
 #include "bin/device-options.h"
+#include "src/corpus/read-corpus.h"
 #include "src/inference/model-input.h"
 #include "src/speakers/backend/verifier.h"
 #include "src/speakers/embedder.h"
@@ -21,13 +23,14 @@ void VerifyStored(const std::string& rspecifier, const VerifySettings& settings,
   });
 }
 
-void VerifySpeech(const std::string& model_path, const std::string& data, const VerifySettings& settings,
-                  DeviceOptions& device_options) {
+void VerifySpeech(const std::string& model_path, const std::string& data, int16_t channel,
+                  const VerifySettings& settings, DeviceOptions& device_options) {
   const Verifier verifier(settings);
-  if (!std::filesystem::is_directory(data)) throw Error(fmt::format("{}: no such data directory", data));
+  if (!std::filesystem::is_directory(data) && !IsOtherCorpus(data))
+    throw Error(fmt::format("{}: no such data directory or manifest", data));
   device_options.Run([&](Device& device, ElementType precision) {
     Model model = Model::Load(model_path, Task::kSpeaker, device, precision, WeightUse::kInference);
-    const Corpus corpus = ReadModelInput(model.front_end, {&data, 1});
+    const Corpus corpus = ReadModelInput(model.front_end, {&data, 1}, channel);
     std::vector<std::string> keys;
     for (const Utterance& utterance : corpus.Utterances()) keys.emplace_back(utterance.key);
     const std::vector<int32_t> used = verifier.FindUsedKeys(keys, data);
@@ -53,7 +56,8 @@ void VerifyCommand(CommandLine& command_line) {
   command_line.Describe(
       "Prints 'key key score' for each trial: the embeddings' cosine, or PLDA's log-likelihood ratio.");
   command_line.Positional("MODEL", &model, "a speaker model's file or folder");
-  command_line.Positional("DATA", &source, "a Kaldi data directory; without MODEL, embeddings such as scp:xvector.scp");
+  command_line.Positional("DATA", &source,
+                          "a data directory or manifest; without MODEL, embeddings such as scp:xvector.scp");
   command_line.Positional("TRIALS", &settings.trials, "lines of 'key key [target|nontarget]' or '1|0 path path'");
   command_line.Option("plda", "FILE", &plda, "from 'senone plda' or from Kaldi");
   command_line.Option("mean", "FILE", &mean, "for Kaldi's PLDA: its mean.vec, to subtract first");
@@ -64,6 +68,7 @@ void VerifyCommand(CommandLine& command_line) {
                       "other speakers' embeddings, to normalise the scores by");
   command_line.Option("cohort-top", "N", &cohort_top,
                       fmt::format("how many of the best cohort scores count (default: {})", settings.cohort_top));
+  ChannelOption channel_option(command_line);
   DeviceOptions device_options(command_line);
   command_line.Parse();
   CheckBetween("cohort-top", cohort_top, 2, 10'000'000);
@@ -72,7 +77,8 @@ void VerifyCommand(CommandLine& command_line) {
   if (plda) settings.back_end = BackEndFiles{*plda, mean, transform};
   settings.cohort_top = cohort_top.value_or(settings.cohort_top);
 
-  model ? VerifySpeech(*model, source, settings, device_options) : VerifyStored(source, settings, device_options);
+  model ? VerifySpeech(*model, source, channel_option.Channel(), settings, device_options)
+        : VerifyStored(source, settings, device_options);
 }
 
 }  // namespace senone

@@ -22,6 +22,7 @@ senone_library(nnet1_training nnet1/training senone_nnet1)
 senone_library(rbm nnet1/rbm senone_nnet1_training)
 senone_kernels(senone_rbm nnet1/rbm/contrastive-divergence.cc)
 senone_library(corpus corpus senone_audio senone_features senone_tables)
+target_link_libraries(senone_corpus PRIVATE nlohmann_json::nlohmann_json)
 senone_library(speaker_backend speakers/backend senone_tables)
 senone_kernels(senone_speaker_backend speakers/backend/row-ops.cc)
 

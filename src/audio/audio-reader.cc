@@ -13,6 +13,7 @@
 #include "cudamatrix/error.h"
 #include "src/audio/truncation.h"
 #include "src/io/error-label.h"
+#include "src/io/find-file.h"
 
 namespace senone {
 namespace {
@@ -111,8 +112,9 @@ class AudioStream::Decoder {
 std::string AudioSource::Name() const { return kind == Kind::kFile ? location : fmt::format("command '{}'", location); }
 
 AudioStream::AudioStream(const AudioSource& source) : name_(source.Name()) {
-  SeekableBytes bytes = source.kind == AudioSource::Kind::kFile ? SeekableBytes::OfFile(source.location)
-                                                                : SeekableBytes::OfCommand(source.location);
+  SeekableBytes bytes = source.kind == AudioSource::Kind::kFile
+                            ? SeekableBytes::OfFile(WithAccentsAsOnDisk(source.location))
+                            : SeekableBytes::OfCommand(source.location);
   decoder_ = WithErrorLabel(name_, [&] { return std::make_unique<Decoder>(std::move(bytes), source.channel); });
 }
 

@@ -22,6 +22,9 @@ constexpr size_t kLargeFile = 4 << 20;
 SeekableBytes SeekableBytes::OfFile(const std::filesystem::path& path) {
   std::error_code has_no_size;
   const uintmax_t size = file_size(path, has_no_size);
+  // One such as /dev/zero never ends.
+  if (std::error_code ignored; has_no_size && (is_character_file(path, ignored) || is_block_file(path, ignored)))
+    throw Error(fmt::format("{}: it is a device, not a file", path.string()));
   if (has_no_size || size < kLargeFile) return SeekableBytes(ReadFile(path));
   SeekableBytes bytes("");
   bytes.size_ = static_cast<int64_t>(size);

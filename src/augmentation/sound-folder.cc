@@ -3,12 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <cctype>
 #include <random>
-#include <string_view>
 
 #include "cudamatrix/error.h"
+#include "src/audio/audio-folder.h"
 #include "src/audio/audio-reader.h"
 #include "src/audio/resample.h"
 
@@ -19,20 +17,13 @@ namespace {
 constexpr double kMostSeconds = 7200;
 /// A file gives its even share of those, or this much.
 constexpr double kLeastSecondsOfFile = 15;
-constexpr std::array<std::string_view, 8> kExtensions{".wav", ".flac", ".ogg", ".opus",
-                                                      ".mp3", ".sph",  ".aif", ".aiff"};
 
 std::vector<std::filesystem::path> FindAudioFiles(const std::filesystem::path& folder) {
   if (!is_directory(folder)) throw Error(fmt::format("{}: no such folder", folder.string()));
   std::vector<std::filesystem::path> files;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(
-           folder, std::filesystem::directory_options::follow_directory_symlink)) {
-    std::string extension = entry.path().extension();
-    for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    // macOS leaves a "._" file of its own beside each one that it archives.
-    const bool hidden = entry.path().filename().string().starts_with('.');
-    if (!hidden && !entry.is_directory() && std::ranges::count(kExtensions, extension) > 0) files.push_back(entry);
-  }
+  ForEachFileIn(folder, [&](const std::filesystem::path& file) {
+    if (HasAudioExtension(file)) files.push_back(file);
+  });
   std::ranges::sort(files);
   return files;
 }
@@ -56,7 +47,8 @@ Sounds LoadSoundFolder(const std::filesystem::path& folder, int sample_rate, uin
     sounds.push_back(std::move(samples));
   }
   if (sounds.empty()) {
-    throw Error(fmt::format("{}: holds no {} file that is not silent", folder.string(), fmt::join(kExtensions, ", ")));
+    throw Error(
+        fmt::format("{}: holds no {} file that is not silent", folder.string(), fmt::join(kAudioExtensions, ", ")));
   }
   return sounds;
 }

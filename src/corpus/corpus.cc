@@ -25,7 +25,10 @@ Recording Corpus::RecordingAt(size_t index) const {
   const std::string_view key = text_[row.text];
   if (row.folder == TextPool::kNone) return {key, std::nullopt, row.line};
   const char* const name = text_[row.text] + key.size() + 1;
-  return {key, AudioSource{row.kind, std::string(text_[row.folder]) + name, row.channel}, row.line};
+  return {key,
+          AudioSource{row.kind, std::string(text_[row.folder]) + name,
+                      row.channel == AudioSource::kMixed ? channel : row.channel},
+          row.line};
 }
 
 std::optional<size_t> Corpus::Find(std::string_view key) const {

@@ -75,6 +75,8 @@ class Corpus {
 
   CorpusFiles files;
   std::optional<FeatureScripts> stored;
+  /// For the recordings whose list names none.
+  int16_t channel = AudioSource::kMixed;
 
  private:
   friend class CorpusBuilder;

@@ -1,6 +1,7 @@
 #include "src/corpus/data-dir.h"
 
-#include <cmath>
+#include <algorithm>
+#include <array>
 #include <cstdio>
 
 #include <fmt/core.h>
@@ -17,15 +18,6 @@ namespace {
 /// A dangling link counts, so that it is reported instead of changing what the directory means.
 bool IsPresent(const std::filesystem::path& path) { return exists(symlink_status(path)); }
 
-using EntryCallback = std::function<void(const std::string& key, std::string_view value, int64_t line)>;
-
-void ForEachEntry(const std::string& table, const ProblemCallback& on_problem, const EntryCallback& take) {
-  ForEachLine(table, on_problem, [&](std::string_view line, int64_t number) {
-    const std::string key = ComposeAccents(TakeWord(line));
-    if (!key.empty()) take(key, Trim(line), number);
-  });
-}
-
 AudioSource ParseSource(const std::string& key, std::string_view location) {
   const bool is_command = location.ends_with('|');
   if (is_command) location = Trim(location.substr(0, location.size() - 1));
@@ -33,18 +25,12 @@ AudioSource ParseSource(const std::string& key, std::string_view location) {
   return {is_command ? AudioSource::Kind::kCommand : AudioSource::Kind::kFile, std::string(location)};
 }
 
-double ParseTime(std::string_view field) {
-  const std::optional<double> seconds = ParseNumber<double>(field);
-  if (seconds && std::isfinite(*seconds)) return *seconds;
-  throw Error(fmt::format("'{:.200}' is not a time in seconds, such as 1.25", field));
-}
-
 void AddSegment(const std::string& key, std::string_view value, int64_t line, CorpusBuilder& corpus) {
   const std::vector<std::string_view> fields = SplitWords(value);
   if (fields.size() != 3)
     throw Error(fmt::format("expected 'UTTERANCE RECORDING START END' but found {} fields", fields.size() + 1));
-  Utterance utterance{.key = key, .start_seconds = ParseTime(fields[1]), .line = line};
-  if (const double end = ParseTime(fields[2]); end != -1) utterance.end_seconds = end;
+  Utterance utterance{.key = key, .start_seconds = ParseSeconds(fields[1]), .line = line};
+  if (const double end = ParseSeconds(fields[2]); end != -1) utterance.end_seconds = end;
   const std::string recording = ComposeAccents(fields[0]);
   const std::optional<size_t> known = corpus.FindRecording(recording);
   // Such a segment stays in the corpus, to be skipped by name and counted like any other that has no audio.
@@ -111,8 +97,13 @@ void AddSpeakers(const ProblemCallback& on_problem, CorpusBuilder& corpus) {
 
 }  // namespace
 
+bool IsDataDir(const std::filesystem::path& folder) {
+  // A folder of audio may have a folder named "text".
+  const auto has = [&](const char* file) { return IsPresent(folder / file) && !is_directory(folder / file); };
+  return std::ranges::any_of(std::array{"wav.scp", "feats.scp", "segments", "text", "utt2spk"}, has);
+}
+
 Corpus ReadDataDir(const std::filesystem::path& directory, InputKind preferred, const ProblemCallback& on_problem) {
-  if (!is_directory(directory)) throw Error(fmt::format("{}: no such data directory", directory.string()));
   const bool stored =
       IsPresent(directory / "feats.scp") && (preferred == InputKind::kFeatures || !IsPresent(directory / "wav.scp"));
   const std::string speech = directory / (stored ? "feats.scp" : "wav.scp");
@@ -120,7 +111,6 @@ Corpus ReadDataDir(const std::filesystem::path& directory, InputKind preferred, 
   CorpusBuilder builder(
       {speech, !stored && IsPresent(segments) ? segments : speech, directory / "text", directory / "utt2spk"});
   stored ? AddScript(on_problem, builder) : AddAudio(on_problem, builder);
-  if (builder.size() == 0) throw Error(fmt::format("{}: holds no utterance", directory.string()));
   AddTranscripts(stored ? "features" : "audio", on_problem, builder);
   AddSpeakers(on_problem, builder);
   Corpus corpus = std::move(builder).Finish();

@@ -1,5 +1,7 @@
 #include "src/corpus/list-lines.h"
 
+#include <cmath>
+
 #include <fmt/core.h>
 
 #include "cudamatrix/error.h"
@@ -32,6 +34,19 @@ void ForEachLine(const std::filesystem::path& path, const ProblemCallback& on_pr
     if (!IsUtf8Text(line)) throw Error(std::string(kNotUtf8));
     if (!Trim(line).empty()) take(line, number);
   });
+}
+
+void ForEachEntry(const std::filesystem::path& table, const ProblemCallback& on_problem, const EntryCallback& take) {
+  ForEachLine(table, on_problem, [&](std::string_view line, int64_t number) {
+    const std::string key = ComposeAccents(TakeWord(line));
+    if (!key.empty()) take(key, Trim(line), number);
+  });
+}
+
+double ParseSeconds(std::string_view text) {
+  const std::optional<double> seconds = ParseNumber<double>(text);
+  if (seconds && std::isfinite(*seconds)) return *seconds;
+  throw Error(fmt::format("'{:.200}' is not a time in seconds, such as 1.25", text));
 }
 
 }  // namespace senone

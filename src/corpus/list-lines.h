@@ -24,4 +24,11 @@ void ForEachLineOfBytes(const std::filesystem::path& path, const ProblemCallback
 /// The same without blank lines. One that is not UTF-8 is a problem too.
 void ForEachLine(const std::filesystem::path& path, const ProblemCallback& on_problem, const LineCallback& take);
 
+/// The same for a Kaldi text table. The key has its accents composed.
+using EntryCallback = std::function<void(const std::string& key, std::string_view value, int64_t line)>;
+void ForEachEntry(const std::filesystem::path& table, const ProblemCallback& on_problem, const EntryCallback& take);
+
+/// Throws unless the text is a finite number.
+double ParseSeconds(std::string_view text);
+
 }  // namespace senone

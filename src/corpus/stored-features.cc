@@ -68,13 +68,15 @@ void ForEachStoredUtterance(const Corpus& corpus, std::span<const size_t> uttera
   ObjectReader vectors;
   std::optional<Corpus> decisions;
   if (options.read_speech && scripts.speech) decisions = ReadScriptIndex(*scripts.speech);
-  for (const size_t utterance : utterances) {
+  std::optional<int64_t> dim = options.dim;
+  const auto read = [&](size_t utterance) {
     const std::string_view key = corpus[utterance].key;
     auto matrix = ReadEntry<HostMatrix<float>>(corpus, utterance, matrices);
     FeatureMatrix features{matrix.rows, matrix.cols, std::move(matrix.values)};
-    if (const auto flaw = FindFeatureFlaw(scripts.features, key, features, options.dim)) {
+    if (!dim && !features.values.empty()) dim = features.cols;
+    if (const auto flaw = FindFeatureFlaw(scripts.features, key, features, dim.value_or(0))) {
       on_failure(utterance, *flaw);
-      continue;
+      return;
     }
     std::vector<bool> speech(features.rows, true);
     if (decisions) {
@@ -83,12 +85,20 @@ void ForEachStoredUtterance(const Corpus& corpus, std::span<const size_t> uttera
       if (std::ssize(voiced) != features.rows) {
         on_failure(utterance, fmt::format("it has {} frames of features but {} in {}", features.rows, voiced.size(),
                                           scripts.speech->string()));
-        continue;
+        return;
       }
       speech.assign(voiced.begin(), voiced.end());
     }
     const int64_t piece_frames = options.piece_frames.value_or(features.rows);
     GiveInPieces(utterance, std::move(features), speech, piece_frames, on_features);
+  };
+  for (const size_t utterance : utterances) {
+    try {
+      read(utterance);
+    } catch (const Error& error) {
+      if (!options.survive_damage) throw;
+      on_failure(utterance, error.what());
+    }
   }
 }
 

@@ -5,12 +5,13 @@
 #include <fmt/core.h>
 
 #include "cudamatrix/error.h"
-#include "src/corpus/audio-files.h"
+#include "src/corpus/read-corpus.h"
 
 namespace senone {
 
-Corpus ReadModelInput(const FrontEnd& front_end, std::span<const std::string> paths) {
-  Corpus corpus = ReadDataDirOrAudioFiles(paths, front_end.stored_dim ? InputKind::kFeatures : InputKind::kAudio);
+Corpus ReadModelInput(const FrontEnd& front_end, std::span<const std::string> paths, int16_t channel) {
+  Corpus corpus =
+      ReadCorpusOrAudioFiles(paths, {front_end.stored_dim ? InputKind::kFeatures : InputKind::kAudio, channel});
   if (front_end.stored_dim && !corpus.stored) {
     throw Error(
         fmt::format("{}: the model was trained on stored features of {} columns, so it needs a data directory "

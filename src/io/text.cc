@@ -37,6 +37,17 @@ void SkipSpace(std::string_view& text) {
 
 Error NotUtf8(std::string_view text) { return Error(fmt::format("'{}' is not UTF-8 text", text)); }
 
+std::string Normalized(std::string_view text, utf8proc_option_t form) {
+  // Every key of a corpus passes through here, and nearly all are ASCII.
+  if (IsAscii(text)) return std::string(text);
+  utf8proc_uint8_t* normal = nullptr;
+  const utf8proc_ssize_t size =
+      utf8proc_map(Bytes(text), std::ssize(text), &normal, static_cast<utf8proc_option_t>(UTF8PROC_STABLE | form));
+  const std::unique_ptr<void, void (*)(void*)> owner(normal, std::free);
+  if (size < 0) throw NotUtf8(text);
+  return {normal, normal + size};
+}
+
 }  // namespace
 
 bool IsAscii(std::string_view text) {
@@ -79,16 +90,9 @@ bool IsUtf8Text(std::string_view text) {
   return true;
 }
 
-std::string ComposeAccents(std::string_view text) {
-  // Every key of a corpus passes through here, and nearly all are ASCII.
-  if (IsAscii(text)) return std::string(text);
-  utf8proc_uint8_t* composed = nullptr;
-  const utf8proc_ssize_t size = utf8proc_map(Bytes(text), std::ssize(text), &composed,
-                                             static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE));
-  const std::unique_ptr<void, void (*)(void*)> owner(composed, std::free);
-  if (size < 0) throw NotUtf8(text);
-  return {composed, composed + size};
-}
+std::string ComposeAccents(std::string_view text) { return Normalized(text, UTF8PROC_COMPOSE); }
+
+std::string DecomposeAccents(std::string_view text) { return Normalized(text, UTF8PROC_DECOMPOSE); }
 
 std::vector<std::string_view> SplitCodePoints(std::string_view text) {
   std::vector<std::string_view> code_points;

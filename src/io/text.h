@@ -38,6 +38,9 @@ bool IsUtf8Text(std::string_view text);
 /// Unicode normal form C, in which composed and decomposed accents are the same bytes. Throws unless `text` is UTF-8.
 std::string ComposeAccents(std::string_view text);
 
+/// Normal form D, in which macOS writes the names of files.
+std::string DecomposeAccents(std::string_view text);
+
 /// One view into `text` per code point. Throws unless `text` is UTF-8.
 std::vector<std::string_view> SplitCodePoints(std::string_view text);
 

@@ -28,33 +28,27 @@ void CheckLength(const std::vector<WordId>& text, const std::string& name) {
   if (text.size() > kMostWords) throw Error(fmt::format("{}: it has over {} words", name, kMostWords));
 }
 
-/// With any keys still in them.
-Sentences ReadLines(LargeTextReader& lines) {
-  Sentences all{ReservedWords(), {}};
+/// `locate` gives the line's place, for a message.
+template <class Locate>
+void AddLine(std::string_view line, const std::string& name, const Locate& locate, Sentences& all) {
   std::string composed;
-  while (std::optional<std::string_view> line = lines.Next()) {
-    if (!IsAscii(*line)) line = composed = ComposeAccents(*line);
-    const std::vector<WordId> words = all.words.Add(SplitWords(*line));
-    const size_t start = all.text.size();
-    all.text.push_back(Sentences::kStart);
-    for (size_t i = 0; i < words.size(); ++i) {
-      // A sentence may come with its marks, the first of which may follow a key.
-      if (words[i] != Sentences::kStart && words[i] != Sentences::kEnd) {
-        all.text.push_back(words[i]);
-      } else if (words[i] == Sentences::kStart ? i > 1 : i + 1 < words.size()) {
-        throw Error(fmt::format("{}: '{}' is inside the line; give each sentence a line of its own", lines.Locate(),
-                                all.words[words[i]]));
-      }
+  if (!IsAscii(line)) line = composed = ComposeAccents(line);
+  const std::vector<WordId> words = all.words.Add(SplitWords(line));
+  const size_t start = all.text.size();
+  all.text.push_back(Sentences::kStart);
+  for (size_t i = 0; i < words.size(); ++i) {
+    // A sentence may come with its marks, the first of which may follow a key.
+    if (words[i] != Sentences::kStart && words[i] != Sentences::kEnd) {
+      all.text.push_back(words[i]);
+    } else if (words[i] == Sentences::kStart ? i > 1 : i + 1 < words.size()) {
+      throw Error(fmt::format("{}: '{}' is inside the line; give each sentence a line of its own", locate(),
+                              all.words[words[i]]));
     }
-    if (all.text.size() == start + 1) {
-      all.text.pop_back();
-      continue;
-    }
-    all.text.push_back(Sentences::kEnd);
-    ++all.count;
-    CheckLength(all.text, lines.Name());
   }
-  return all;
+  if (all.text.size() == start + 1) return all.text.pop_back();
+  all.text.push_back(Sentences::kEnd);
+  ++all.count;
+  CheckLength(all.text, name);
 }
 
 /// A key may be in such a script too, but it ends in a number.
@@ -171,22 +165,35 @@ void SortWords(Sentences& sentences) {
   sentences.words = std::move(sorted);
 }
 
+Sentences Finish(Sentences sentences, const std::string& name, std::optional<bool> in_characters) {
+  if (sentences.count == 0)
+    throw Error(fmt::format("{}: it holds no word{}", name, sentences.had_keys ? " but its keys" : ""));
+  sentences.in_characters = in_characters ? *in_characters : MostlyRunsOn(sentences);
+  if (sentences.in_characters) DivideIntoCharacters(sentences, name);
+  SortWords(sentences);
+  return sentences;
+}
+
 }  // namespace
 
 Sentences ReadSentences(const std::filesystem::path& path, std::optional<bool> has_keys,
                         std::optional<bool> in_characters) {
   const bool is_folder = is_directory(path);
   LargeTextReader lines(is_folder ? path / "text" : path);
-  Sentences sentences = ReadLines(lines);
+  Sentences sentences{ReservedWords(), {}};
+  while (const std::optional<std::string_view> line = lines.Next())
+    AddLine(*line, lines.Name(), [&] { return lines.Locate(); }, sentences);
   if (sentences.count > 0)
     sentences.had_keys = has_keys ? *has_keys : HasKeys(sentences, lines.Name(), is_folder || IsTextOfDataDir(path));
   if (sentences.had_keys) RemoveKeys(sentences);
-  if (sentences.count == 0)
-    throw Error(fmt::format("{}: it holds no word{}", lines.Name(), sentences.had_keys ? " but its keys" : ""));
-  sentences.in_characters = in_characters ? *in_characters : MostlyRunsOn(sentences);
-  if (sentences.in_characters) DivideIntoCharacters(sentences, lines.Name());
-  SortWords(sentences);
-  return sentences;
+  return Finish(std::move(sentences), lines.Name(), in_characters);
+}
+
+Sentences SentencesOf(const TextList& transcripts, const std::string& name, std::optional<bool> in_characters) {
+  Sentences sentences{ReservedWords(), {}};
+  for (const std::string_view line : transcripts.All())
+    AddLine(line, name, [&] { return fmt::format("{}: '{:.200}'", name, line); }, sentences);
+  return Finish(std::move(sentences), name, in_characters);
 }
 
 }  // namespace senone

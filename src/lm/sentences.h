@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "src/io/text-list.h"
 #include "src/lm/ngram-table.h"
 
 namespace senone {
@@ -31,5 +32,8 @@ struct Sentences {
 /// it divides scripts without spaces into characters if most of the text runs on.
 Sentences ReadSentences(const std::filesystem::path& path, std::optional<bool> has_keys = {},
                         std::optional<bool> in_characters = {});
+
+/// The same from transcripts, which `name` stands for in messages.
+Sentences SentencesOf(const TextList& transcripts, const std::string& name, std::optional<bool> in_characters = {});
 
 }  // namespace senone

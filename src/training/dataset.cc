@@ -2,10 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "cudamatrix/error.h"
-#include "src/corpus/data-dir.h"
+#include "src/corpus/read-corpus.h"
 #include "src/io/error-label.h"
 #include "src/io/text.h"
 #include "src/training/digest.h"
@@ -14,7 +15,8 @@ namespace senone {
 
 Dataset::Dataset(std::filesystem::path data, const TrainingRequest& request, std::optional<InputKind> input)
     : path(std::move(data)),
-      corpus(ReadDataDir(path, input.value_or(request.targets ? InputKind::kFeatures : InputKind::kAudio))),
+      corpus(ReadCorpus(path,
+                        {input.value_or(request.targets ? InputKind::kFeatures : InputKind::kAudio), request.channel})),
       skips(request.max_skipped_share) {
   if (input && input != corpus.Input()) {
     throw Error(fmt::format("{} is missing: the model is to learn from {}",
@@ -23,8 +25,13 @@ Dataset::Dataset(std::filesystem::path data, const TrainingRequest& request, std
   }
   if (request.task == Task::kHybrid) return;
   const bool asr = request.task == Task::kAsr;
-  if (const std::filesystem::path labels = path / (asr ? "text" : "utt2spk"); !exists(labels))
-    throw Error(fmt::format("{} is missing: training needs {}", labels.string(), asr ? "transcripts" : "speakers"));
+  const auto is_labelled = [&](const Utterance& one) { return asr ? one.transcript.has_value() : one.HasSpeaker(); };
+  if (std::ranges::any_of(corpus.Utterances(), is_labelled)) return;
+  const std::string& file = asr ? corpus.files.transcripts : corpus.files.speakers;
+  const char* const labels = asr ? "transcripts" : "speakers";
+  if (!std::filesystem::exists(file)) throw Error(fmt::format("{} is missing: training needs {}", file, labels));
+  throw Error(fmt::format("{}: it gives no {} for the {}, and training needs them", file, labels,
+                          corpus.stored ? "features" : "audio"));
 }
 
 void Dataset::Extract(const Extraction& extraction, const FrontEnd& front_end, FeatureStore& store) {

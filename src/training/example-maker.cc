@@ -107,7 +107,7 @@ class ExampleMaker {
 
   void SkipAsLong(size_t index, double seconds) {
     Skip(index, fmt::format("it lasts {:.0f} s and training takes up to {} s; cut it with {}", seconds,
-                            Example::kMaxSeconds, corpus_.stored ? "ranges in feats.scp" : "a 'segments' file"));
+                            Example::kMaxSeconds, corpus_.stored ? "ranges in feats.scp" : "segments"));
   }
 
   void ReadFeatures(std::vector<uint32_t> usable) {

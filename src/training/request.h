@@ -48,6 +48,7 @@ struct TrainingRequest {
   std::filesystem::path out;
   /// Which of a data directory's forms to learn from.
   std::optional<InputKind> input;
+  int16_t channel = AudioSource::kMixed;
   /// A hybrid model's: the table of frame labels, and how many classes they have.
   std::optional<std::string> targets;
   std::optional<int32_t> classes;

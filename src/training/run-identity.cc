@@ -48,6 +48,7 @@ RunIdentity::RunIdentity(const TrainingRequest& request) {
   Add("the task", Choice<Task>(request.task, {"asr", "speaker", "hybrid"}));
   Add("--classes", request.classes);
   Add("--input", Choice(request.input, {"audio", "features"}));
+  Add("--channel", request.channel == AudioSource::kMixed ? "not given" : Text(request.channel));
   Add("--init", request.StartsFromModelInOut() ? "the model in OUT" : Given(request.init));
   Add("--freeze", request.frozen_layers);
   Add("--tokens", request.tokens.kind ? TokenKindName(*request.tokens.kind) : "auto");

@@ -21,7 +21,7 @@ class RecognizerTask final : public FrameTask {
   const Loss& loss() const override { return ctc_; }
 
   std::optional<std::string> FindFlaw(const Utterance& utterance) const override {
-    if (!utterance.transcript) return "it has no line in 'text'";
+    if (!utterance.transcript) return "it has no transcript";
     if (Trim(*utterance.transcript).empty()) return "its transcript is empty";
     return std::nullopt;
   }

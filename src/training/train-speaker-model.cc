@@ -21,7 +21,7 @@ namespace senone {
 namespace {
 
 std::optional<std::string> FindSpeakerFlaw(const Utterance& utterance) {
-  return utterance.HasSpeaker() ? std::nullopt : std::optional("'utt2spk' names no speaker for it");
+  return utterance.HasSpeaker() ? std::nullopt : std::optional("it has no speaker");
 }
 
 void CheckSpeakers(const Dataset& dataset) {

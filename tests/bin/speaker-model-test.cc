@@ -210,7 +210,7 @@ TEST_P(SpeakerModel, UsesShortAndLongUtterancesAndSkipsSilentOnes) {
   AddUtterance("train", "nobody", "nobody", Voice(200, 1));
   EXPECT_THAT(Train("--epochs 1 --valid-share 0"),
               FieldsAre(0, "",
-                        AllOf(HasSubstr("skipped silent: no speech"), HasSubstr("skipped nobody: 'utt2spk'"),
+                        AllOf(HasSubstr("skipped silent: no speech"), HasSubstr("skipped nobody: it has no speaker"),
                               HasSubstr("skipped 2 of 22"), HasSubstr("20 utterances, 2 speakers, 2:25"))));
 }
 

@@ -65,6 +65,20 @@ TEST_F(AudioReader, AveragesChannels) {
   EXPECT_THAT(audio.samples, testing::ElementsAre(0.25, -0.5));
 }
 
+TEST_F(AudioReader, TakesAChosenChannel) {
+  const std::string path = Encode({0.5, 0.25, 0, -1, 0.5, -1}, SF_FORMAT_WAV | SF_FORMAT_FLOAT, /*channels=*/3);
+  EXPECT_THAT(ReadAudio({.location = path, .channel = 1}).samples, testing::ElementsAre(0.25, 0.5));
+  EXPECT_THAT([&] { ReadAudio({.location = path, .channel = 3}); }, ThrowsError("no channel 3"));
+}
+
+TEST_F(AudioReader, PassesOverOtherChunksOfOddSize) {
+  const std::string chunk("note\3\0\0\0abc\0", 12);
+  std::string bytes = WavBytes(tone_, 8000).insert(36, chunk).insert(12, chunk) + chunk;
+  const auto size = static_cast<uint32_t>(bytes.size() - 8);
+  bytes.replace(4, 4, reinterpret_cast<const char*>(&size), 4);
+  EXPECT_LT(RelativeError(ReadPath(dir_.Write("chunks.wav", bytes)).samples, tone_), 1e-4);
+}
+
 TEST_F(AudioReader, IgnoresPlaceholderLengths) {
   for (const char* placeholder : {"\xFF\xFF\xFF\xFF", "\x00\xF0\xFF\x7F"}) {
     const std::string bytes = WavBytes(tone_, 8000).replace(4, 4, placeholder, 4).replace(40, 4, placeholder, 4);

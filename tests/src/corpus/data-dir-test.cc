@@ -4,6 +4,7 @@
 #include <numeric>
 #include <random>
 
+#include "src/corpus/read-corpus.h"
 #include "tests/src/corpus/listing.h"
 #include "tests/support/temp-dir.h"
 #include "tests/support/throws-error.h"
@@ -15,7 +16,7 @@ using testing::ElementsAre;
 
 class DataDir : public testing::Test {
  protected:
-  Corpus Read() const { return ReadDataDir(dir_.Path()); }
+  Corpus Read() const { return ReadCorpus(dir_.Path()); }
 
   void ExpectRefused(const std::string& file, const std::string& contents, const std::string& message) const {
     dir_.Write(file, contents);
@@ -92,7 +93,7 @@ TEST_F(DataDir, NamesMalformedLines) {
 }
 
 TEST_F(DataDir, NamesWhatIsMissing) {
-  EXPECT_THAT([this] { ReadDataDir(dir_.Path() / "absent"); }, ThrowsError("absent: no such data directory"));
+  EXPECT_THAT([this] { ReadCorpus(dir_.Path() / "absent"); }, ThrowsError("absent: no such data directory"));
   ExpectRefused("text", "a A\n", "wav.scp: cannot open");
   ExpectRefused("feats.scp", "a\n", "feats.scp:1: 'a' has no file");
   ExpectRefused("wav.scp", "\n", "holds no utterance");
