@@ -14,7 +14,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 std::atomic<int> received_signal = 0;
-std::atomic<Clock::time_point> received_at;
+std::atomic<Clock::rep> received_at = 0;
 
 std::mutex mutex;
 int holders = 0;
@@ -22,10 +22,11 @@ std::map<int, struct sigaction> earlier_actions;
 
 // Programs such as `timeout` send each signal twice.
 void Receive(int signal) {
+  const Clock::duration now = Clock::now().time_since_epoch();
   if (received_signal == 0) {
-    received_at = Clock::now();
+    received_at = now.count();
     received_signal = signal;
-  } else if (signal == SIGINT && Clock::now() - received_at.load() > std::chrono::seconds(1)) {
+  } else if (signal == SIGINT && now - Clock::duration(received_at) > std::chrono::seconds(1)) {
     std::signal(signal, SIG_DFL);
     std::raise(signal);
   }

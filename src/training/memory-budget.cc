@@ -16,6 +16,12 @@ constexpr double kGibibyte = 1U << 30U;
 /// For graphs, kernels and NCCL's buffers, which the driver allocates as they are first used.
 constexpr int64_t kLeftToDriver = int64_t{512} << 20U;
 
+/// Some operations take a workspace, and cuBLAS takes 32 MiB for each of a GPU's two queues.
+int64_t WithWorkspaces(const Device& device, int64_t bytes) {
+  constexpr int64_t kMebibyte = 1U << 20U;
+  return bytes + bytes / 4 + (device.properties().is_gpu ? 72 : 4) * kMebibyte;
+}
+
 /// All that the device's matrices could take, with those in use.
 int64_t MostBytes(Device& device) {
   if (!device.properties().is_gpu) return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
@@ -36,7 +42,9 @@ int64_t FitParts(Device& device, std::optional<double> gibibytes, int64_t rows, 
   LimitMemory(device, gibibytes);
   const double most = std::min(on_device, gibibytes.value_or(on_device));
   const double in_use = static_cast<double>(device.Memory().BytesInUse()) / kGibibyte;
-  const auto needed = [&](const PartCost& cost) { return in_use + static_cast<double>(cost.bytes) / kGibibyte; };
+  const auto needed = [&](const PartCost& cost) {
+    return in_use + static_cast<double>(WithWorkspaces(device, cost.bytes)) / kGibibyte;
+  };
   PartCost cost = cost_of(rows);
   if (needed(cost) <= most) return rows;
   // Whole batches may take less than the smallest parts, whose gradients need room to add up.

@@ -15,7 +15,7 @@ void LimitMemory(Device& device, std::optional<double> gibibytes);
 struct PartCost {
   /// Of the largest part.
   int64_t rows;
-  /// Beyond those in use.
+  /// Of the planned buffers, which are not yet in use.
   int64_t bytes;
 };
 

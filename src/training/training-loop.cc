@@ -13,10 +13,6 @@
 namespace senone {
 namespace {
 
-// Beside the planned buffers, some operations take a workspace.
-constexpr int64_t kWorkspaceShare = 4;
-constexpr int64_t kLeastWorkspace = int64_t{4} << 20U;
-
 void TakeStep(BatchPrefetcher& batches, Trainer& trainer) {
   for (bool first = true, done = false; !done; first = false) {
     const BatchPrefetcher::Part part = batches.Next();
@@ -92,7 +88,7 @@ int64_t TrainingLoop::PartRowsThatFit(int64_t part_rows, const Trainer& trainer,
     const BatchShape& shape = LargestPart(rows);
     const int64_t planned = trainer.BytesFor(shape, /*accumulates=*/!DealerFor(rows).Fits()) +
                             (validator != nullptr ? validator->BytesFor(ValidationRows(rows)) : 0);
-    return PartCost{shape.rows, planned + planned / kWorkspaceShare + kLeastWorkspace};
+    return PartCost{shape.rows, planned};
   };
   const int64_t own = FitParts(run_.device, run_.data.request.max_memory, part_rows, fewest_part_rows_, cost_of);
   return -run_.ranks.Max(-own);

@@ -61,7 +61,7 @@ class Interruptions : public EveryTask {
     std::mt19937 random(1);
     int kills = 0;
     int resumptions = 0;
-    while (!HasFailure() && (kills < (asked == nullptr ? 4 : std::atoi(asked)) || resumptions == 0)) {
+    while (!HasFailure() && (kills < (asked == nullptr ? 4 : std::stoi(asked)) || resumptions == 0)) {
       BackgroundRun run = Start("exp", options);
       const bool while_starting = random() % 5 == 0;
       if (!while_starting) run.WaitForText("optimiser:");
@@ -196,7 +196,7 @@ TEST_P(Interruptions, CheckpointsOfTheFirstFormatStillResume) {
       matrix += fmt::format("\n{} {}", t % 3, (t + utterance) % 5);
       labels += fmt::format(" {}", t % 3);
     }
-    labels += "\n";
+    labels += '\n';
     dir_.Write(fmt::format("f{}.txt", utterance), matrix + " ]\n");
   }
   dir_.Write("stored/feats.scp", features);
@@ -218,11 +218,10 @@ TEST_P(Interruptions, TooLittleMemoryGivesSmallerPartsOrSaysWhatIsNeeded) {
                                        {type="affine", dim=2048, activation="tanh"}, {type="affine"}])");
   const std::string options = "--model wide.toml --epochs 2 --optimizer sgd --precision float32 --valid train ";
   ASSERT_THAT(TrainIn("whole", options), FieldsAre(0, "", Not(HasSubstr("memory:"))));
-  // A GPU's libraries take their workspaces from the same memory.
-  double limit = 0.004;
+  // The least limits fail before the sizes of the batches are known.
   Outcome refused{};
-  for (; limit < 1 && refused.err.find("at least") == std::string::npos; limit += 0.008)
-    refused = TrainIn("exp", fmt::format("{}--max-memory {}", options, limit));
+  for (int limit = 4; limit < 100 && refused.err.find("at least") == std::string::npos; limit += 8)
+    refused = TrainIn("exp", fmt::format("{}--max-memory 0.{:03}", options, limit));
   std::smatch needed;
   ASSERT_TRUE(std::regex_search(refused.err, needed, std::regex("needs at least (\\S+) GiB"))) << refused;
   EXPECT_THAT(TrainIn("exp", options + "--max-memory " + needed.str(1)), FieldsAre(0, "", HasSubstr("parts of about")));
