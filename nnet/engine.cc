@@ -4,27 +4,10 @@
 
 #include "cudamatrix/error.h"
 #include "cudamatrix/ops/elementwise.h"
+#include "cudamatrix/work-aside.h"
 #include "nnet/padding.h"
 
 namespace senone {
-namespace {
-
-/// If a step fails, it awaits what still runs aside, which would otherwise outlive its buffers.
-struct WorkAside {
-  ~WorkAside() {
-    for (; jobs > 0; --jobs) {
-      try {
-        device.AwaitAside();
-      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first error is the one to report.
-      }
-    }
-  }
-
-  Device& device;
-  int jobs = 0;
-};
-
-}  // namespace
 
 Engine::Engine(const Network& network, Parameters& parameters, const Loss* loss, PlanOptions options)
     : network_(network),
@@ -142,8 +125,7 @@ void Engine::Run(const BackwardObserver& observe, const EarlyUpdate& update, con
     if (step->kind == kBackward && observe) observe(plan_.nodes[step->node], MakePass(*step));
     if (step->defers) pending = PendingProduct(step->keeps_result);
     const bool absorbs = std::exchange(deferred, step->defers);
-    if (step->kind == kAwait) --aside.jobs;
-    RunStep(*step, absorbs || step->defers ? &pending : nullptr, update);
+    step->kind == kAwait ? aside.AwaitOldest() : RunStep(*step, absorbs || step->defers ? &pending : nullptr, update);
     if (step->kind == kWeightGradient) ++aside.jobs;
     if (on_gradients && (step->kind == kAwait || (step->kind == kBackward && !step->leaves_weight_gradient)))
       on_gradients(plan_.nodes[step->node]);
@@ -202,8 +184,8 @@ void Engine::RunStep(const Plan::Step& step, PendingProduct* pending, const Earl
     }
     case kWeightGradient:
       return parameters_.device().RunAside([&] { MakeWeightGradient(step, update); });
-    case kAwait:
-      return parameters_.device().AwaitAside();
+    case kAwait:  // Run keeps their count.
+      return;
     case kClearPadding:
       return ClearPadding(FramesOf(step.framing), Matrix(step.output), pending);
     case kAdd:

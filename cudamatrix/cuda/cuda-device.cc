@@ -131,7 +131,7 @@ class CudaDevice final : public Device {
   MemoryPool& Memory() override { return memory_; }
   MemoryPool& StagingMemory() override { return staging_; }
   void Synchronize() override { CheckCuda(cudaStreamSynchronize(stream_), "waiting for the GPU"); }
-  std::unique_ptr<Event> NewEvent() override { return std::make_unique<CudaEvent>(index_, main_.stream); }
+  std::unique_ptr<Event> NewEvent() override { return std::make_unique<CudaEvent>(index_, stream_); }
   Solver& solver() override { return *solver_; }
   void PushRange(const char* name) override { nvtxRangePushA(name); }
   void PopRange() override { nvtxRangePop(); }

@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <deque>
 #include <future>
 #include <span>
 
 #include "cudamatrix/ops/elementwise.h"
+#include "cudamatrix/work-aside.h"
 #include "nnet/engine.h"
 #include "nnet/output-timing.h"
 #include "src/io/channel.h"
@@ -196,12 +198,22 @@ class BatchRunner {
     // Blocks of one size are sure to be used again.
     if (results.Size() > room_) room_ = results.Size() + results.Size() / 4;
     results.memory = device_.StagingMemory().Allocate(room_ * sizeof(float));
-    const bool is_gpu = device_.properties().is_gpu;
-    if (is_gpu && on_gpu_.size() < room_) on_gpu_ = CuVector<float>(device_, room_, Contents::kUndefined);
-    const VectorView<float> all(device_, is_gpu ? on_gpu_.data() : results.Data(), results.Size());
-    scores_.Compute(outputs, {device_, all.data(), results.rows, dim_}, all.Range(results.rows * dim_, results.rows));
-    if (is_gpu) Copy(all, VectorView(Device::Cpu(), results.Data(), results.Size()), CopyMode::kQueued);
-    results.arrived->Record();
+    const VectorView<float> on_host(Device::Cpu(), results.Data(), results.Size());
+    const auto compute = [&](VectorView<float> all) {
+      scores_.Compute(outputs, {device_, all.data(), results.rows, dim_}, all.Range(results.rows * dim_, results.rows));
+    };
+    if (!device_.properties().is_gpu) return compute(on_host);
+    // The copy takes longer than most networks do, so it runs beside the next batch.
+    std::swap(on_gpu_[0], on_gpu_[1]);
+    if (on_gpu_[0].size() < room_) on_gpu_[0] = CuVector<float>(device_, room_, Contents::kUndefined);
+    const VectorView<float> all = on_gpu_[0].Range(0, results.Size());
+    compute(all);
+    device_.RunAside([&] {
+      Copy(all, on_host, CopyMode::kQueued);
+      results.arrived = device_.NewEvent();
+      results.arrived->Record();
+    });
+    if (++copies_.jobs == 2) copies_.AwaitOldest();
   }
 
   Device& device_;
@@ -211,7 +223,8 @@ class BatchRunner {
   FinalScores scores_;
   std::deque<Stage> stages_;
   int64_t room_ = 0;
-  CuVector<float> on_gpu_;
+  std::array<CuVector<float>, 2> on_gpu_;
+  WorkAside copies_{device_};
 };
 
 /// False if the writer gave up first.
