@@ -10,11 +10,8 @@ senone_kernels(senone_cudamatrix ops/elementwise.cc ops/rearrange.cc ops/reducti
 target_include_directories(senone_cudamatrix SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR})
 target_link_libraries(senone_cudamatrix PRIVATE Senone::OpenBLAS ${CMAKE_DL_LIBS})
 
-find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.h REQUIRED)  # Only the declarations: oneDNN is loaded on first use.
-target_include_directories(senone_cudamatrix SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
-target_sources(senone_cudamatrix PRIVATE cpu/onednn-products.cc)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  target_sources(senone_cudamatrix PRIVATE cpu/avx512-products.cc)
+  target_sources(senone_cudamatrix PRIVATE cpu/amx-block.cc cpu/bf16-products.cc)
 endif()
 
 find_path(LAPACK_INCLUDE_DIR lapack.h REQUIRED)  # Only the declarations: OpenBLAS holds the routines.

@@ -7,11 +7,10 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "cudamatrix/cpu/avx512-products.h"
+#include "cudamatrix/cpu/bf16-products.h"
 #include "cudamatrix/cpu/cpu-identity.h"
 #include "cudamatrix/cpu/cpu-random.h"
 #include "cudamatrix/cpu/lapack-solver.h"
-#include "cudamatrix/cpu/onednn-products.h"
 #include "cudamatrix/cpu/parallel.h"
 #include "cudamatrix/device.h"
 #include "cudamatrix/scalar-math.h"
@@ -63,9 +62,8 @@ using Multiplier = void (*)(const Product&);
 /// Null if the processor does not multiply bf16, or SENONE_CPU_ISA forbids it.
 Multiplier ChooseBf16Multiplier() {
 #ifdef __x86_64__
-  if (CpuInstructionSet() == InstructionSet::kAvx512 && __builtin_cpu_supports("avx512bf16")) {
-    return __builtin_cpu_supports("amx-bf16") && HasOneDnn() ? MultiplyWithOneDnn : MultiplyWithAvx512;
-  }
+  if (CpuInstructionSet() == InstructionSet::kAvx512 && __builtin_cpu_supports("avx512bf16"))
+    return detail::MultiplyBf16;
 #endif
   return nullptr;
 }

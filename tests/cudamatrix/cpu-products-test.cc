@@ -6,7 +6,6 @@
 #include <tuple>
 #include <vector>
 
-#include "cudamatrix/cpu/onednn-products.h"
 #include "cudamatrix/cpu/parallel.h"
 #include "cudamatrix/device.h"
 #include "cudamatrix/shared-library.h"
@@ -61,23 +60,9 @@ struct RandomProduct {
   Product product;
 };
 
-/// The parameter says whether oneDNN multiplies, which the device would choose only with AMX.
-class CpuProductsTest : public testing::TestWithParam<bool> {
- protected:
-  void SetUp() override {
-    if (GetParam() && !(HasOneDnn() && Device::Cpu().properties().has_bf16_products))
-      GTEST_SKIP() << "oneDNN has no bf16 products here";
-  }
-  static void Multiply(const Product& product) {
-    GetParam() && product.a.type() == ElementType::kBf16 ? MultiplyWithOneDnn(product)
-                                                         : Device::Cpu().Multiply(product);
-  }
-};
+void Multiply(const Product& product) { Device::Cpu().Multiply(product); }
 
-INSTANTIATE_TEST_SUITE_P(, CpuProductsTest, testing::Bool(),
-                         [](const auto& test) { return test.param ? "onednn" : "device"; });
-
-TEST_P(CpuProductsTest, Bf16IsRightAtRandomShapesAndRepeatsItsBits) {
+TEST(CpuProductsTest, Bf16IsRightAtRandomShapesAndRepeatsItsBits) {
   std::mt19937 random(5);
   const auto flip = [&] { return random() % 2 == 0; };
   for (int trial = 0; trial < 60; ++trial) {
@@ -100,7 +85,7 @@ TEST_P(CpuProductsTest, Bf16IsRightAtRandomShapesAndRepeatsItsBits) {
   }
 }
 
-TEST_P(CpuProductsTest, Bf16IsRightWhenOperandsPassTheCaches) {
+TEST(CpuProductsTest, Bf16IsRightWhenOperandsPassTheCaches) {
   for (const bool transpose : {false, true}) {
     for (const auto& [rows, cols, k, result_type] :
          {std::tuple{1100, 3, 4100, ElementType::kBf16}, {7, 600, 2100, ElementType::kFloat}}) {
@@ -112,7 +97,7 @@ TEST_P(CpuProductsTest, Bf16IsRightWhenOperandsPassTheCaches) {
   }
 }
 
-TEST_P(CpuProductsTest, ThreadsMayEachMultiply) {
+TEST(CpuProductsTest, ThreadsMayEachMultiply) {
   std::deque<RandomProduct> products;
   for (int i = 0; i < 16; ++i) {
     const bool narrow = i % 2 == 0 && Device::Cpu().properties().has_bf16_products;

@@ -1,4 +1,4 @@
-#include "cudamatrix/cpu/avx512-products.h"
+#include "cudamatrix/cpu/bf16-products.h"
 
 #include <immintrin.h>
 #include <omp.h>
@@ -9,81 +9,22 @@
 #include <limits>
 #include <vector>
 
+#include "cudamatrix/cpu/amx-block.h"
+#include "cudamatrix/cpu/bf16-blocks.h"
 #include "cudamatrix/cpu/parallel.h"
 #include "cudamatrix/scalar-math.h"
 
-// One instruction multiplies 16 pairs of bf16, neighbours along the inner dimension, and adds them to 16 floats. A tile
-// of the result stays in registers while it passes along 6 rows of a and a panel of 64 columns of b. Panels are packed
-// into a block that stays in the second-level cache, and all rows of a then pass over that block.
+// Panels of b are packed into a block that stays in the second-level cache, and all rows of a then pass over that
+// block. Without AMX, a tile of the result stays in registers while it passes along 6 rows of a and a panel.
 
-#define SENONE_BF16_CODE __attribute__((target("avx512f,avx512bw,avx512vl,avx512bf16")))
-
-namespace senone {
+namespace senone::detail {
 namespace {
 
-constexpr int64_t kLanes = 16;
-constexpr int64_t kLineValues = 2 * kLanes;
 constexpr int64_t kTileRows = 6;
-constexpr int64_t kPanelVectors = 4;
-constexpr int64_t kPanelCols = kPanelVectors * kLanes;
 // How many values of b are packed at a time: half of the second-level cache. Those of a stay in the third level.
 constexpr int64_t kBlockValues = 256 << 10;
 constexpr int64_t kRowsValues = 4 << 20;
 constexpr int64_t kMostDepth = 1024;
-
-/// A cache line: 16 pairs.
-struct alignas(64) Line {
-  __m512i pairs;
-};
-
-/// Part of an operand, by its outer dimension (a's rows or b's columns) and the inner one.
-struct Slab {
-  Slab Part(int64_t first_outer, int64_t most_outer, int64_t first_inner, int64_t most_inner) const {
-    return {data + (inner_is_down ? first_inner * stride + first_outer : first_outer * stride + first_inner), stride,
-            Min(most_outer, outer - first_outer), Min(most_inner, inner - first_inner), inner_is_down};
-  }
-  // As it lies in memory.
-  int64_t Rows() const { return inner_is_down ? inner : outer; }
-  int64_t Cols() const { return inner_is_down ? outer : inner; }
-  const Bf16* Row(int64_t row) const { return data + row * stride; }
-
-  const Bf16* data;
-  int64_t stride;
-  int64_t outer;
-  int64_t inner;
-  bool inner_is_down;
-};
-
-/// Walks through a slab's memory, so that it arrives while the one before it is multiplied.
-class Prefetcher {
- public:
-  explicit Prefetcher(const Slab& x) : row_(x.data), stride_(x.stride), rows_(x.Rows()), cols_(x.Cols()) {}
-
-  void FetchLine() {
-    if (rows_ <= 0) return;
-    __builtin_prefetch(row_ + col_, 0, 2);
-    col_ += kLineValues;
-    if (col_ < cols_) return;
-    col_ = 0;
-    row_ += stride_;
-    --rows_;
-  }
-
- private:
-  const Bf16* row_;
-  int64_t stride_;
-  int64_t rows_;
-  int64_t cols_;
-  int64_t col_ = 0;
-};
-
-uint32_t FirstBits(int64_t count) { return (uint64_t{1} << std::clamp<int64_t>(count, 0, 32)) - 1; }
-
-SENONE_BF16_CODE inline __m512i MakePairs(__m256i first, __m256i second) {
-  const __m512i order = _mm512_set_epi16(47, 15, 46, 14, 45, 13, 44, 12, 43, 11, 42, 10, 41, 9, 40, 8, 39, 7, 38, 6, 37,
-                                         5, 36, 4, 35, 3, 34, 2, 33, 1, 32, 0);
-  return _mm512_permutex2var_epi16(_mm512_castsi256_si512(first), order, _mm512_castsi256_si512(second));
-}
 
 using Square = std::array<Line, kLanes>;
 
@@ -151,25 +92,6 @@ const Line* Pack(const Slab& x, int64_t lines, std::vector<Line>& memory) {
   return memory.data();
 }
 
-template <class T>
-struct Target {
-  Target At(int64_t row, int64_t col) const { return {data + row * stride + col, stride, alpha, beta}; }
-
-  T* data;
-  int64_t stride;
-  float alpha;
-  float beta;
-};
-
-SENONE_BF16_CODE inline __m512 Load(const float* x, __mmask16 mask) { return _mm512_maskz_loadu_ps(mask, x); }
-SENONE_BF16_CODE inline __m512 Load(const Bf16* x, __mmask16 mask) {
-  return _mm512_castsi512_ps(MakePairs(_mm256_setzero_si256(), _mm256_maskz_loadu_epi16(mask, x)));
-}
-SENONE_BF16_CODE inline void Store(float* x, __mmask16 mask, __m512 values) { _mm512_mask_storeu_ps(x, mask, values); }
-SENONE_BF16_CODE inline void Store(Bf16* x, __mmask16 mask, __m512 values) {
-  _mm256_mask_storeu_epi16(x, mask, reinterpret_cast<__m256i>(_mm512_cvtneps_pbh(values)));
-}
-
 /// The first 6 rows of `a`, or all if it has fewer, times the first kVectors of a panel.
 template <int kVectors, class T>
 SENONE_BF16_CODE void MultiplyTile(const Slab a, const Line* panel, int64_t cols, const Target<T>& c,
@@ -213,12 +135,7 @@ SENONE_BF16_CODE void MultiplyTile(const Slab a, const Line* panel, int64_t cols
   for (int64_t r = 0; r < kTileRows; ++r) {
     if (r >= a.outer) break;
 #pragma GCC unroll 4
-    for (int64_t v = 0; v < kVectors; ++v) {
-      const __mmask16 mask = FirstBits(cols - v * kLanes);
-      T* cells = c.At(r, v * kLanes).data;
-      const __m512 scaled = c.alpha * sums[r][v];
-      Store(cells, mask, c.beta == 0 ? scaled : _mm512_fmadd_ps(_mm512_set1_ps(c.beta), Load(cells, mask), scaled));
-    }
+    for (int64_t v = 0; v < kVectors; ++v) StoreSums(c.At(r, v * kLanes), cols - v * kLanes, sums[r][v]);
   }
 }
 
@@ -245,17 +162,18 @@ thread_local std::vector<Line> packed_rows;
 thread_local std::vector<Line> packed_panels;
 
 template <class T>
-void MultiplyOnThisThread(const Slab& a, const Slab& b, const Target<T>& c) {
+void MultiplyOnThisThread(const Slab& a, const Slab& b, const Target<T>& c, bool with_amx) {
   // Only a float result can hold the sums between two stretches of the inner dimension.
   const int64_t depth = std::is_same_v<T, float> ? EvenPart(a.inner, kMostDepth, kLineValues) : a.inner;
   const int64_t lines = CeilDiv(depth, kLineValues) | 1;  // An odd number spreads rows over the cache's sets.
-  const int64_t height = EvenPart(a.outer, kRowsValues / (lines * kLineValues), 8 * kTileRows);
+  const int64_t height = EvenPart(a.outer, kRowsValues / (lines * kLineValues), 16 * kTileRows);
   const int64_t width = EvenPart(b.outer, kBlockValues / Max(depth, kLineValues), kPanelCols);
   for (int64_t top = 0; top < a.outer; top += height) {
     for (int64_t inner = 0; inner < a.inner; inner += depth) {
       Slab rows = a.Part(top, height, inner, depth);
-      // The last pair of a row of odd length would reach past its end.
-      if (rows.inner_is_down || rows.inner % 2 != 0) {
+      // The kernels read whole pairs, or whole tiles, which must not reach past the matrix.
+      const bool is_ragged = with_amx ? rows.inner % kLineValues != 0 || rows.outer < kAmxSide : rows.inner % 2 != 0;
+      if (rows.inner_is_down || is_ragged) {
         rows = {reinterpret_cast<const Bf16*>(Pack<false>(rows, lines, packed_rows)), lines * kLineValues, rows.outer,
                 rows.inner, false};
       }
@@ -265,7 +183,8 @@ void MultiplyOnThisThread(const Slab& a, const Slab& b, const Target<T>& c) {
                                                  : b.Part(0, width, inner + block.inner, depth);
         Target<T> target = c.At(top, left);
         if (inner > 0) target.beta = 1;
-        MultiplyBlock(rows, Pack<true>(block, lines, packed_panels), block.outer, lines, target, Prefetcher(next));
+        (with_amx ? MultiplyBlockWithAmx<T> : MultiplyBlock<T>)(rows, Pack<true>(block, lines, packed_panels),
+                                                                block.outer, lines, target, Prefetcher(next));
       }
     }
   }
@@ -277,13 +196,13 @@ struct Share {
   int64_t cols;
 };
 
-Share CheapestShare(const Slab& a, const Slab& b, int64_t threads) {
+Share CheapestShare(const Slab& a, const Slab& b, int64_t threads, int64_t tile_rows) {
   // Packing a row or column takes about as long as multiplying it by this many others.
   constexpr int64_t kPackingCost = 32;
   Share best{};
   int64_t least = std::numeric_limits<int64_t>::max();
   for (int64_t down = 1; down <= threads; ++down) {
-    const Share share{RoundUp(CeilDiv(a.outer, down), kTileRows),
+    const Share share{RoundUp(CeilDiv(a.outer, down), tile_rows),
                       RoundUp(CeilDiv(b.outer, threads / down), kLineValues)};
     const int64_t cost = share.rows * share.cols + kPackingCost * (share.cols + share.rows / (a.inner_is_down ? 1 : 4));
     if (cost >= least) continue;
@@ -295,12 +214,14 @@ Share CheapestShare(const Slab& a, const Slab& b, int64_t threads) {
 
 }  // namespace
 
-void MultiplyWithAvx512(const Product& p) {
+void MultiplyBf16(const Product& p) {
+  const bool with_amx = MayUseAmx();
   const Slab a{p.a.As<Bf16>().data(), p.a.stride(), p.c.rows(), p.InnerDim(), p.transpose_a};
   const Slab b{p.b.As<Bf16>().data(), p.b.stride(), p.c.cols(), p.InnerDim(), !p.transpose_b};
   // An element's work elsewhere is worth about 64 terms of a product.
   const int64_t work = Max(a.outer, kLanes) * b.outer * a.inner / 64;
-  const Share share = CheapestShare(a, b, omp_in_parallel() != 0 ? 1 : omp_get_max_threads());
+  const Share share =
+      CheapestShare(a, b, omp_in_parallel() != 0 ? 1 : omp_get_max_threads(), with_amx ? kAmxSide : kTileRows);
   const int64_t across = CeilDiv(b.outer, share.cols);
   WithStorage(p.c.type(), [&]<class T>() {
     const Target<T> c{p.c.As<T>().data(), p.c.stride(), static_cast<float>(p.alpha), static_cast<float>(p.beta)};
@@ -308,11 +229,11 @@ void MultiplyWithAvx512(const Product& p) {
       for (int64_t task = begin; task < end; ++task) {
         const int64_t top = task / across * share.rows;
         const int64_t left = task % across * share.cols;
-        MultiplyOnThisThread(a.Part(top, share.rows, 0, a.inner), b.Part(left, share.cols, 0, b.inner),
-                             c.At(top, left));
+        MultiplyOnThisThread(a.Part(top, share.rows, 0, a.inner), b.Part(left, share.cols, 0, b.inner), c.At(top, left),
+                             with_amx);
       }
     });
   });
 }
 
-}  // namespace senone
+}  // namespace senone::detail
