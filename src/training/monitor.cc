@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "src/io/progress-bar.h"
 #include "src/reports/run-page.h"
 #include "src/training/divergence.h"
 
@@ -100,11 +99,6 @@ StepTotals Monitor::ValidateSteps() {
   if (totals.skipped > earlier.skipped) line += fmt::format("  skipped steps {}", totals.skipped - earlier.skipped);
   Log(line, /*averaged=*/false);
   return totals;
-}
-
-void Monitor::Say(const std::string& line) {
-  EraseProgressBar();
-  fmt::print(stderr, "{}\n", line);
 }
 
 void Monitor::AddTo(TrainingState& state) {

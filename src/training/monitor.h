@@ -29,9 +29,6 @@ class Monitor {
   StepTotals ValidateSteps();
   void ValidateAverage();
   double ElapsedSeconds() const { return progress_.ElapsedSeconds(); }
-  /// A line on standard error, in place of the bar.
-  static void Say(const std::string& line);
-  static void Warn(const std::string& line) { Say("warning: " + line); }
 
   /// Straight after CatchUp, or else to restore the contents and then call Resume.
   void AddTo(TrainingState& state);

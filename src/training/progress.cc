@@ -31,9 +31,13 @@ void Progress::Show(double loss) {
   shown_ = Clock::now();
 }
 
-void Progress::Log(const std::string& line) {
+void Progress::Say(const std::string& line) {
   EraseProgressBar();
-  fmt::print(stderr, "{}  {}\n", line, Pace());
+  std::fprintf(stderr, "%s\n", line.c_str());
+}
+
+void Progress::Log(const std::string& line) {
+  Say(line + "  " + Pace());
   shown_ = terminal_ ? start_ : Clock::now();  // The bar comes back at once.
 }
 

@@ -22,6 +22,8 @@ class Progress {
   void Show(double loss);
   /// Prints a line that stays, with the speed and the time left after it.
   void Log(const std::string& line);
+  /// A line in place of the bar. A log on a full disk loses it, and the run goes on.
+  static void Say(const std::string& line);
   double ElapsedSeconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
 
  private:

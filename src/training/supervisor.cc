@@ -62,7 +62,7 @@ void Supervisor::AfterStep(double epoch, bool ends_in_validation) {
     } catch (const Diverged&) {
       throw;
     } catch (const Error& error) {  // The disk may have room again by the next time.
-      monitor_.Warn(fmt::format("no checkpoint was taken: {}", error.what()));
+      Progress::Say(fmt::format("warning: no checkpoint was taken: {}", error.what()));
     }
     saved_at_ = monitor_.ElapsedSeconds();
   });
@@ -71,9 +71,9 @@ void Supervisor::AfterStep(double epoch, bool ends_in_validation) {
 void Supervisor::Stop() {
   try {
     KeepingLastGood([this] { WriteCheckpoint(); });
-    monitor_.Say(fmt::format("stopped after step {}; the same command goes on from there", trainer_.steps()));
+    Progress::Say(fmt::format("stopped after step {}; the same command goes on from there", trainer_.steps()));
   } catch (const Error& error) {  // The signal ends the program before anyone else could say it.
-    monitor_.Warn(fmt::format("stopped, and no checkpoint was taken: {}", error.what()));
+    Progress::Say(fmt::format("warning: stopped, and no checkpoint was taken: {}", error.what()));
   }
 }
 
@@ -82,7 +82,7 @@ void Supervisor::Finish(bool averaged) {
     trainer_.UseAverage();
     KeepingLastGood([this] { monitor_.ValidateAverage(); });
   }
-  monitor_.Say(fmt::format("trained in {}", FormatDuration(monitor_.ElapsedSeconds())));
+  Progress::Say(fmt::format("trained in {}", FormatDuration(monitor_.ElapsedSeconds())));
   good_.Take(trainer_.steps());
   run_.folder->SaveModel(good_.model(), identity_);
   run_.report.End(RunRecord::State::kDone);
