@@ -77,7 +77,7 @@ def measure_loading(senone: Path, folder: Path, count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("senone", type=Path)
-    parser.add_argument("--utterances", type=int, default=20_000, help="in the smaller corpus; 0 leaves training out")
+    parser.add_argument("--utterances", type=int, default=40_000, help="in the smaller corpus; 0 leaves training out")
     parser.add_argument("--index", type=int, default=5_000_000, help="utterances to load; 0 leaves that out")
     options = parser.parse_args()
     random.seed(1)

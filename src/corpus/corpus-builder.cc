@@ -15,6 +15,9 @@ namespace {
 /// A slot holds a number plus one in these bits, and is 0 if free.
 constexpr uint32_t kNumberBits = Corpus::kMostUtterances;
 
+size_t HashOf(std::string_view key) { return std::hash<std::string_view>()(key); }
+uint32_t TagOf(size_t hash) { return static_cast<uint32_t>(hash >> 32U) & ~kNumberBits; }
+
 void CheckNoNul(std::string_view text) {
   if (text.find('\0') != std::string_view::npos) throw Error("it holds a NUL character");
 }
@@ -35,8 +38,8 @@ Error Duplicate(std::string_view key, uint32_t first_line) {
 }  // namespace
 
 std::pair<uint32_t*, uint32_t> CorpusBuilder::Keys::SlotOf(std::string_view key) {
-  const size_t hash = std::hash<std::string_view>()(key);
-  const uint32_t tag = static_cast<uint32_t>(hash >> 32U) & ~kNumberBits;
+  const size_t hash = HashOf(key);
+  const uint32_t tag = TagOf(hash);
   for (size_t place = hash;; ++place) {
     uint32_t& slot = slots_[place & (slots_.size() - 1)];
     if (slot == 0 || ((slot & ~kNumberBits) == tag && key_of_((slot & kNumberBits) - 1) == key)) return {&slot, tag};
@@ -44,6 +47,7 @@ std::pair<uint32_t*, uint32_t> CorpusBuilder::Keys::SlotOf(std::string_view key)
 }
 
 void CorpusBuilder::Keys::Add(uint32_t number) {
+  constexpr uint32_t kAhead = 16;
   added_.resize(number);
   added_.push_back(true);
   if (3 * ++count_ > 2 * slots_.size()) {
@@ -53,10 +57,25 @@ void CorpusBuilder::Keys::Add(uint32_t number) {
     number = 0;
   }
   for (; number < added_.size(); ++number) {
+    if (number + kAhead < added_.size())
+      __builtin_prefetch(&slots_[HashOf(key_of_(number + kAhead)) & (slots_.size() - 1)]);
     if (!added_[number]) continue;
     const auto [slot, tag] = SlotOf(key_of_(number));
     *slot = tag | (number + 1);
   }
+}
+
+void CorpusBuilder::Keys::Prefetch(std::span<const std::string> keys) const {
+  const size_t mask = slots_.size() - 1;
+  std::vector<size_t> hashes;
+  for (const std::string& key : keys) __builtin_prefetch(&slots_[hashes.emplace_back(HashOf(key)) & mask]);
+  std::vector<uint32_t> numbers;
+  for (const size_t hash : hashes) {
+    for (size_t place = hash; const uint32_t slot = slots_[place & mask]; ++place) {
+      if ((slot & ~kNumberBits) == TagOf(hash)) numbers.push_back((slot & kNumberBits) - 1);
+    }
+  }
+  for (const uint32_t number : numbers) __builtin_prefetch(key_of_(number));
 }
 
 std::optional<size_t> CorpusBuilder::Keys::Find(std::string_view key) {
@@ -80,17 +99,20 @@ TextPool::Handle CorpusBuilder::AddUnlessSame(std::string_view text, TextPool::H
 
 size_t CorpusBuilder::AppendRecording(const Recording& recording) {
   CheckKey(recording.key, corpus_.recordings_.size());
-  Corpus::RecordingRow row{0, TextPool::kNone, static_cast<uint32_t>(recording.line), AudioSource::Kind::kFile, 0};
+  Corpus::RecordingRow row{0, TextPool::kNone, static_cast<uint32_t>(recording.line), AudioSource::Kind::kFile, false,
+                           0};
   std::string text(recording.key);
   if (recording.source) {
     const std::string_view location = recording.source->location;
     CheckNoNul(location);
+    const size_t key_place = location.rfind(recording.key);
+    row.has_key = key_place != std::string_view::npos;
     // A matrix's place is its archive, a colon and a number.
-    const size_t name = location.find_last_of("/:") + 1;
-    row.folder = AddUnlessSame(location.substr(0, name), last_folder_);
+    const size_t split = row.has_key ? key_place : location.find_last_of("/:") + 1;
+    row.folder = AddUnlessSame(location.substr(0, split), last_folder_);
     row.kind = recording.source->kind;
     row.channel = recording.source->channel;
-    text.append(1, '\0').append(location.substr(name));
+    text.append(1, '\0').append(location.substr(split + (row.has_key ? recording.key.size() : 0)));
   }
   row.text = corpus_.text_.Add(text);
   corpus_.recordings_.push_back(row);

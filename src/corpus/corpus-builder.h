@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -32,6 +34,8 @@ class CorpusBuilder {
   void AddUtterance(Utterance utterance, const AudioSource& source);
   /// Until Finish, utterances are numbered as they came.
   std::optional<size_t> FindUtterance(std::string_view key) { return utterance_keys_.Find(key); }
+  /// Makes finding these few dozen keys several times faster, by waiting for all their memory at once.
+  void PrefetchUtterances(std::span<const std::string> keys) const { utterance_keys_.Prefetch(keys); }
   void SetTranscript(size_t utterance, std::string_view transcript);
   void SetSpeaker(size_t utterance, std::string_view speaker);
 
@@ -41,9 +45,10 @@ class CorpusBuilder {
   /// A hash table of the numbers of keys that are kept elsewhere, in a fifth of the memory of a KeyIndex.
   class Keys {
    public:
-    explicit Keys(std::function<std::string_view(uint32_t)> key_of) : key_of_(std::move(key_of)) {}
+    explicit Keys(std::function<const char*(uint32_t)> key_of) : key_of_(std::move(key_of)) {}
 
     void Add(uint32_t number);
+    void Prefetch(std::span<const std::string> keys) const;
     std::optional<size_t> Find(std::string_view key);
 
    private:
@@ -51,7 +56,7 @@ class CorpusBuilder {
     /// too.
     std::pair<uint32_t*, uint32_t> SlotOf(std::string_view key);
 
-    std::function<std::string_view(uint32_t)> key_of_;
+    std::function<const char*(uint32_t)> key_of_;
     std::vector<uint32_t> slots_ = std::vector<uint32_t>(16);
     /// Which numbers are in the table.
     std::vector<bool> added_;

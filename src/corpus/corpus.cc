@@ -26,7 +26,7 @@ Recording Corpus::RecordingAt(size_t index) const {
   if (row.folder == TextPool::kNone) return {key, std::nullopt, row.line};
   const char* const name = text_[row.text] + key.size() + 1;
   return {key,
-          AudioSource{row.kind, std::string(text_[row.folder]) + name,
+          AudioSource{row.kind, std::string(text_[row.folder]).append(row.has_key ? key : "").append(name),
                       row.channel == AudioSource::kMixed ? channel : row.channel},
           row.line};
 }

@@ -89,6 +89,8 @@ class Corpus {
     Text folder;
     uint32_t line;
     AudioSource::Kind kind;
+    /// Whether the location has the key between those two parts, as most do.
+    bool has_key;
     int16_t channel;
   };
   struct UtteranceRow {

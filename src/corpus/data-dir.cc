@@ -58,19 +58,43 @@ void AddScript(const ProblemCallback& on_problem, CorpusBuilder& corpus) {
   });
 }
 
-/// Gives `take` the entries of a table about utterances, with the number of the utterance if there is one.
-void ForEachLabel(
-    const std::string& table, const ProblemCallback& on_problem, CorpusBuilder& corpus,
-    const std::function<void(std::optional<size_t>, const std::string&, std::string_view, int64_t)>& take) {
+using LabelCallback =
+    std::function<void(std::optional<size_t> utterance, const std::string& key, std::string_view value, int64_t line)>;
+
+/// Gives the entries of a table about utterances. It looks up several at a time, for a large table in another order.
+void ForEachLabel(const std::string& table, const ProblemCallback& on_problem, CorpusBuilder& corpus,
+                  const LabelCallback& take) {
   if (!IsPresent(table)) return;
-  std::vector<uint32_t> lines(corpus.size());
+  constexpr size_t kAtOnce = 32;
+  std::vector<uint32_t> first_lines(corpus.size());
+  std::vector<std::string> keys;
+  std::vector<std::pair<std::string, int64_t>> values;
+  // Problems wait, since ForEachEntry would give them the place of the line that it is at.
+  std::vector<std::string> problems;
+  const auto flush = [&] {
+    corpus.PrefetchUtterances(keys);
+    for (size_t i = 0; i < keys.size(); ++i) {
+      const auto& [value, line] = values[i];
+      try {
+        const std::optional<size_t> index = corpus.FindUtterance(keys[i]);
+        if (index && first_lines[*index] != 0)
+          throw Error(fmt::format("duplicate key '{}', first on line {}", keys[i], first_lines[*index]));
+        if (index) first_lines[*index] = line;
+        take(index, keys[i], value, line);
+      } catch (const Error& error) {
+        problems.push_back(fmt::format("{}:{}: {}", table, line, error.what()));
+      }
+    }
+    keys.clear();
+    values.clear();
+  };
   ForEachEntry(table, on_problem, [&](const std::string& key, std::string_view value, int64_t line) {
-    const std::optional<size_t> index = corpus.FindUtterance(key);
-    if (index && lines[*index] != 0)
-      throw Error(fmt::format("duplicate key '{}', first on line {}", key, lines[*index]));
-    if (index) lines[*index] = line;
-    take(index, key, value, line);
+    keys.push_back(key);
+    values.emplace_back(value, line);
+    if (keys.size() == kAtOnce) flush();
   });
+  flush();
+  for (const std::string& problem : problems) ReportProblem(on_problem, problem);
 }
 
 void AddTranscripts(std::string_view speech, const ProblemCallback& on_problem, CorpusBuilder& corpus) {
