@@ -71,6 +71,7 @@ class AudioStream::Decoder {
 
   /// Reads until the data ends, since the header's length may be a placeholder or a lie.
   bool Append(int64_t count, std::vector<float>& samples) {
+    if (samples.empty()) samples.reserve(std::clamp<int64_t>(info_.frames, 0, std::min(count, file_.bytes.size())));
     std::vector<float> block(kBlockSamples);
     while (count > 0) {
       const std::span<const float> mono = ReadMono(std::min<int64_t>(count, kBlockSamples / info_.channels), block);
@@ -78,8 +79,7 @@ class AudioStream::Decoder {
         CheckNotTruncated(file_.bytes, info_.frames, decoded_, SampleRate());
         return false;
       }
-      const auto bad = std::ranges::find_if_not(mono, [](float sample) { return std::isfinite(sample); });
-      if (bad != mono.end()) throw Error(fmt::format("sample {} is not finite", decoded_ + (bad - mono.begin())));
+      CheckFinite(mono);
       samples.insert(samples.end(), mono.begin(), mono.end());
       decoded_ += std::ssize(mono);
       count -= std::ssize(mono);
@@ -88,6 +88,15 @@ class AudioStream::Decoder {
   }
 
  private:
+  void CheckFinite(std::span<const float> mono) const {
+    // This loop vectorises, and a search does not.
+    int faults = 0;
+    for (const float sample : mono) faults += std::isfinite(sample) ? 0 : 1;
+    if (faults == 0) return;
+    const auto bad = std::ranges::find_if_not(mono, [](float sample) { return std::isfinite(sample); });
+    throw Error(fmt::format("sample {} is not finite", decoded_ + (bad - mono.begin())));
+  }
+
   std::span<const float> ReadMono(int64_t count, std::span<float> block) {
     const sf_count_t frames = sf_readf_float(sound_.get(), block.data(), count);
     if (sf_error(sound_.get()) != SF_ERR_NO_ERROR)

@@ -72,9 +72,10 @@ bool RecordingReader::Serve(Cursor& cursor, const PieceCallback& on_audio, const
 
   const auto left = [&] { return SampleAt(end) - SampleAt(start) - cursor.samples_given; };
   const auto give = [&](int64_t count, bool is_last) {
+    const PiecePlace place{cursor.samples_given / PieceSamples(), is_last};
+    if (count == std::ssize(window_.samples)) return on_audio(cursor.utterance, window_, place);
     const auto first = window_.samples.begin() + (SampleAt(start) + cursor.samples_given - window_start_);
-    on_audio(cursor.utterance, {{first, first + count}, window_.sample_rate},
-             {cursor.samples_given / PieceSamples(), is_last});
+    on_audio(cursor.utterance, {{first, first + count}, window_.sample_rate}, place);
   };
   const int64_t overlap = std::llround(overlap_seconds_ * window_.sample_rate);
   for (; NeedsAnotherPiece(left(), PieceSamples(), overlap); cursor.samples_given += PieceSamples())

@@ -181,9 +181,8 @@ struct Fbank::Tables {
       const int64_t first = group * kLanes;
       std::visit([&](auto span) { framer.Cut(span, first, buffers.signal, buffers.scratch); }, samples);
       const std::span<const Lanes> columns = transform(first, buffers);
-      for (int64_t row = first; row < std::min(first + kLanes, rows); ++row) {
-        for (int64_t col = 0; col < cols; ++col) features.values[row * cols + col] = columns[col][row - first];
-      }
+      Transpose(columns.front().data(), kLanes, cols, std::min<int64_t>(kLanes, rows - first),
+                &features.values[first * cols], cols);
     });
     return features;
   }

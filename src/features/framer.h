@@ -25,17 +25,14 @@ class Framer {
   template <class Sample>
   void Cut(std::span<const Sample> samples, int64_t first, std::span<Lanes> frames, std::vector<float>& scratch) const {
     // With a row for each place within a shift, one frame is a column further than the last. So the samples that frames
-    // share are moved one by one only once.
-    const int64_t cols = kLanes + (length_ - 1) / shift_;
+    // share are turned only once.
+    const int64_t cols = kLanes + ((length_ - 1) / shift_ + 3) / 4 * 4;
     const int64_t count = cols * shift_;
     scratch.resize(2 * count);
     float* const run = scratch.data();
     float* const grid = run + count;
     CopyMirrored(samples, first * shift_ + (snip_edges_ ? 0 : shift_ / 2 - length_ / 2), {run, grid});
-    for (int64_t col = 0; col < cols; ++col) {
-#pragma GCC unroll 8
-      for (int64_t row = 0; row < shift_; ++row) grid[row * cols + col] = run[col * shift_ + row];
-    }
+    Transpose(run, shift_, cols, shift_, grid, cols);
     for (int start = 0, col = 0; start < length_; start += shift_, ++col) {
       for (int64_t row = 0; row < std::min(shift_, length_ - start); ++row) {
         ForEachLane([&](int lane) { frames[start + row][lane] = grid[row * cols + col + lane]; });

@@ -26,8 +26,9 @@ void ReadBlocks(std::FILE* stream, std::string_view name, const std::function<vo
   }
 }
 
-std::string ReadToEnd(std::FILE* stream, std::string_view name) {
+std::string ReadToEnd(std::FILE* stream, std::string_view name, size_t expected_bytes = 0) {
   std::string bytes;
+  bytes.reserve(expected_bytes);
   ReadBlocks(stream, name, [&](std::string_view block) { bytes += block; });
   return bytes;
 }
@@ -38,7 +39,9 @@ std::string ReadFile(const std::filesystem::path& path) {
   // Mode "e" keeps the descriptor out of commands that other threads start.
   const Stream file(std::fopen(path.c_str(), "re"), std::fclose);
   if (!file) throw Error(fmt::format("{}: cannot open: {}", path.string(), std::strerror(errno)));
-  return ReadToEnd(file.get(), path.string());
+  std::error_code has_no_size;
+  const uintmax_t size = file_size(path, has_no_size);
+  return ReadToEnd(file.get(), path.string(), has_no_size ? 0 : size);
 }
 
 std::string ReadStandardInput() { return ReadToEnd(stdin, "standard input"); }
