@@ -79,9 +79,10 @@ void CorpusBuilder::Keys::Prefetch(std::span<const std::string> keys) const {
 }
 
 std::optional<size_t> CorpusBuilder::Keys::Find(std::string_view key) {
-  if (expected_ < added_.size() && added_[expected_] && key_of_(expected_) == key) return expected_++;
+  if (in_step_ && expected_ < added_.size() && added_[expected_] && key_of_(expected_) == key) return expected_++;
   const uint32_t slot = *SlotOf(key).first;
   if (slot == 0) return std::nullopt;
+  in_step_ = (slot & kNumberBits) == expected_ + 1;
   expected_ = slot & kNumberBits;
   return expected_ - 1;
 }

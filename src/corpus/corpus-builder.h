@@ -61,8 +61,9 @@ class CorpusBuilder {
     /// Which numbers are in the table.
     std::vector<bool> added_;
     size_t count_ = 0;
-    /// Lists mostly have the same order, so this is tried first.
+    /// Lists mostly have the same order, so while they do, this is tried first.
     size_t expected_ = 0;
+    bool in_step_ = false;
   };
 
   void CheckNewUtterance(const Utterance& utterance);

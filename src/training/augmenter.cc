@@ -38,7 +38,8 @@ void Augmenter::Augment(const Example& example) const {
       store_.Write(versions_.PlaceOf(example, version), std::move(features));
     });
   };
-  for (RecordingReader reader(*examples_.corpus, {&utterance, 1}, Example::kMaxSeconds, 0); !reader.Done();)
+  // One piece, and hardly more, since the recording may be damaged after the utterance.
+  for (RecordingReader reader(*examples_.corpus, {&utterance, 1}, example.seconds + 0.01, 0); !reader.Done();)
     reader.Advance(on_audio, fail);
 }
 
