@@ -8,8 +8,8 @@ namespace {
 
 TEST(TokenScorer, CountsCharactersInScriptsWithoutSpaces) {
   const auto rate = [](const std::string& transcript) {
-    const TokenSet tokens = TokenSet::FromTranscripts(TokenKind::kCharacters, {&transcript, 1});
-    return RateName(TokenScorer(tokens, {&transcript, 1}).Unit());
+    const TokenSet tokens = TokenSet::FromTranscripts(TokenKind::kCharacters, std::span(&transcript, 1));
+    return RateName(TokenScorer(tokens, std::span(&transcript, 1)).Unit());
   };
   for (const char* transcript : {"我 喜欢 computer", "ありがとう", "สวัสดี"}) EXPECT_EQ(rate(transcript), "CER");
   for (const char* transcript : {"it is 語", "नमस्ते", "مرحبا", "안녕 하세요", "👧"}) EXPECT_EQ(rate(transcript), "WER");

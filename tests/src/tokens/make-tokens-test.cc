@@ -48,7 +48,7 @@ TEST_F(MakingTokens, AnyNumberOfSubwordsFitsAnyText) {
                                         "B " + std::string(70'000, 'A'), transcripts_[0]}) {
     for (const std::optional<int32_t> size : {std::optional<int32_t>(), {1}, {100'000}}) {
       options_.subwords = size;
-      const TokenSet tokens = MakeTokens(options_, {&transcript, 1});
+      const TokenSet tokens = MakeTokens(options_, std::span(&transcript, 1));
       EXPECT_EQ(tokens.Decode(tokens.Encode(transcript).value()), transcript);
     }
   }
@@ -71,7 +71,7 @@ TEST_F(MakingTokens, SpellsOutWhatTheUsersModelLacksOrWouldChange) {
   const std::string odd = "THE ＣAT 語";
   for (const char* flags : {"--vocab_size=40", "--vocab_size=300 --byte_fallback", "--add_dummy_prefix=false"}) {
     options_.subword_model = UsersModel(flags);
-    const TokenSet tokens = MakeTokens(options_, transcripts_, {&odd, 1});
+    const TokenSet tokens = MakeTokens(options_, transcripts_, std::span(&odd, 1));
     EXPECT_EQ(tokens.Decode(tokens.Encode(odd).value()), odd) << flags;
     std::string unknown;
     EXPECT_EQ(tokens.Encode("CAT話", &unknown), std::nullopt);

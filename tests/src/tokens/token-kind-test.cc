@@ -40,7 +40,7 @@ TEST(TokenKind, SuitsRealCorpora) {
   const auto sentences = FindShared("data/speechocean762/train/text");
   if (!an4 || !sentences) GTEST_SKIP() << "the corpora are absent";
   const std::string an4_text = ReadCommandOutput("sed -E 's,</?s>|[(].*,,g' '" + an4->string() + "'");
-  EXPECT_EQ(ChooseTokenKind({&an4_text, 1}), TokenKind::kWords);
+  EXPECT_EQ(ChooseTokenKind(std::span(&an4_text, 1)), TokenKind::kWords);
   EXPECT_EQ(ChooseTokenKind(Values(ReadTextTable(*sentences))), TokenKind::kCharacters);
 }
 
