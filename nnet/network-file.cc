@@ -1,5 +1,6 @@
 #include "nnet/network-file.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <utility>
@@ -112,11 +113,20 @@ Network Finish(NetworkBuilder net) {
   return std::move(net.network);
 }
 
+/// Each dot in a key nests a table. The TOML library recurses over those, with no limit of its own.
+void CheckSize(std::string_view text) {
+  constexpr size_t kMostBytes = 1U << 20U;
+  constexpr int kMostDots = 10000;
+  if (text.size() > kMostBytes || std::ranges::count(text, '.') > kMostDots)
+    throw Error(fmt::format("a network file may have up to {} bytes, and {} dots among them", kMostBytes, kMostDots));
+}
+
 }  // namespace
 
 Network NetworkFile::Build(int64_t input_dim, int64_t output_dim) const {
   std::string place = name;
   try {
+    CheckSize(text);
     const toml::table file = toml::parse(text);
     const toml::array* layers = file["layers"].as_array();
     if (layers == nullptr || !layers->is_array_of_tables()) throw Error("'layers' must be a list of tables");

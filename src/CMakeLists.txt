@@ -7,7 +7,7 @@ pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
 # Static, so that no command starts later for it.
 find_library(ZLIB_ARCHIVE libz.a REQUIRED)
-senone_library(io io PkgConfig::utf8proc ${ZLIB_ARCHIVE})
+senone_library(io io nlohmann_json::nlohmann_json PkgConfig::utf8proc ${ZLIB_ARCHIVE})
 senone_library(audio audio senone_io PkgConfig::sndfile PkgConfig::soxr)
 senone_library(tokens tokens senone_io PkgConfig::sentencepiece)
 target_link_libraries(senone_tokens PRIVATE nlohmann_json::nlohmann_json)

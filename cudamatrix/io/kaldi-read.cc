@@ -44,6 +44,8 @@ class ObjectReader {
     } else {
       ReadBinary();
     }
+    // With no values to back it, the other side could be any size, and callers make buffers and loops from it.
+    if (result_.values.empty()) return {};
     return std::move(result_);
   }
 

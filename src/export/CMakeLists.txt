@@ -13,8 +13,8 @@ execute_process(COMMAND ${PROTOC} --proto_path=${schema_folder} --cpp_out=${CMAK
 
 senone_library(export . senone_model senone_nnet1)
 target_sources(senone_export PRIVATE ${classes})
-set_source_files_properties(${classes} PROPERTIES COMPILE_OPTIONS "-O1;-w")
+set_source_files_properties(${classes} PROPERTIES COMPILE_OPTIONS "-O1;-w" SKIP_PRECOMPILE_HEADERS ON)
 target_include_directories(senone_export SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(senone_export PRIVATE ${PROTOBUF_LITE} tomlplusplus::tomlplusplus)
 # SentencePiece's library holds another version of protobuf under the same names, and must not be given ours.
-target_link_options(senone_export INTERFACE LINKER:--exclude-libs,ALL)
+target_link_options(senone_export INTERFACE LINKER:--exclude-libs,libprotobuf-lite.a:libsenone_export.a:libz.a)

@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "cudamatrix/error.h"
+#include "src/io/error-label.h"
 #include "src/io/free-name.h"
+#include "src/io/json.h"
 
 namespace senone {
 
@@ -54,6 +55,14 @@ const std::string& Metadata(const Safetensors& file, const std::string& key) {
   return found->second;
 }
 
+nlohmann::json JsonMetadata(const Safetensors& file, const std::string& key) {
+  return WithErrorLabel(fmt::format("its '{}'", key), [&] {
+    nlohmann::json json = ParseJson(Metadata(file, key));
+    RefuseHugeFloats(json);
+    return json;
+  });
+}
+
 /// Vectors are stored with one dimension.
 TensorShape StoredShape(const ParameterSpec& spec) {
   return spec.rows == 1 ? TensorShape{spec.cols} : TensorShape{spec.rows, spec.cols};
@@ -64,8 +73,9 @@ ModelOutputs ReadOutputs(const Safetensors& file) {
   if (task == NamesOf(Task::kSpeaker).in_file) return SpeakerEmbedding{};
   if (task == NamesOf(Task::kEncoder).in_file) return FrameEncoding{};
   if (task == NamesOf(Task::kHybrid).in_file) {
-    auto counts = nlohmann::json::parse(Metadata(file, "class_counts")).get<ClassCounts>();
-    if (counts.empty() || std::ranges::min(counts) < 0 || std::ranges::max(counts) == 0)
+    auto counts = JsonMetadata(file, "class_counts").get<ClassCounts>();
+    if (counts.empty() || std::ranges::min(counts) < 0 || std::ranges::max(counts) == 0 ||
+        std::ranges::max(counts) > INT64_MAX / std::ssize(counts))
       throw Error("its 'class_counts' are not counts");
     return counts;
   }
@@ -73,13 +83,14 @@ ModelOutputs ReadOutputs(const Safetensors& file) {
 }
 
 FrontEnd ReadFrontEnd(Safetensors& file) {
-  const auto features = nlohmann::json::parse(Metadata(file, "features"));
+  const auto features = JsonMetadata(file, "features");
   if (features.contains("waveform")) return WaveformFrontEnd(features.at("waveform").get<WaveformOptions>());
   const bool stored = features.contains("stored_dim");
   FrontEnd front_end{stored ? Fbank() : Fbank(features.at("fbank").get<FbankOptions>()),
                      features.at("subtract_utterance_mean").get<bool>(), features.value("sliding_mean_frames", 0),
                      features.value("speech_only", false)};
   if (stored) front_end.stored_dim = features.at("stored_dim").get<int64_t>();
+  if (front_end.Dim() < 1) throw Error(fmt::format("its 'stored_dim' is {}", front_end.Dim()));
   const auto read = [&](const std::string& name) {
     const std::span<const float> values = file.Read(name, {front_end.Dim()});
     return std::vector(values.begin(), values.end());

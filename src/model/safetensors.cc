@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <nlohmann/json.hpp>
 #include <numeric>
 #include <ostream>
 
@@ -17,6 +16,7 @@
 #include "cudamatrix/scalar-math.h"
 #include "nnet/parameters.h"
 #include "src/io/atomic-file.h"
+#include "src/io/json.h"
 #include "src/io/read-bytes.h"
 
 // The file is a 64-bit length, a JSON header of that length, and the tensors' bytes, all little-endian.
@@ -27,6 +27,8 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr const char* kMetadata = "__metadata__";
+/// The format's own limit.
+constexpr uint64_t kLongestHeader = 100'000'000;
 constexpr uint32_t kExponentBits = 0x7f800000U;
 
 struct FileBytes {
@@ -101,7 +103,9 @@ void Safetensors::ReadHeader(std::string_view bytes) {
   std::memcpy(&header_size, bytes.data(), sizeof header_size);
   bytes.remove_prefix(sizeof header_size);
   if (header_size > bytes.size()) throw Error("it is truncated: the header ends past the end of the file");
-  const auto header = nlohmann::json::parse(bytes.substr(0, header_size));
+  if (header_size > kLongestHeader) throw Error(fmt::format("its header is longer than {} bytes", kLongestHeader));
+  const auto header = ParseJson(bytes.substr(0, header_size));
+  RefuseHugeFloats(header);
   const std::string_view data = bytes.substr(header_size);
 
   size_t total = 0;
@@ -110,8 +114,8 @@ void Safetensors::ReadHeader(std::string_view bytes) {
       if (!entry.is_null()) entry.get_to(metadata_);
       continue;
     }
-    const auto [begin, end] = entry.at("data_offsets").get<std::pair<uint64_t, uint64_t>>();
-    if (begin > end || end > data.size())
+    const auto [begin, end] = entry.at("data_offsets").get<std::pair<int64_t, int64_t>>();
+    if (begin < 0 || begin > end || end > std::ssize(data))
       throw Error(fmt::format("it is truncated: tensor '{}' ends past the end of the file", name));
     tensors_[name] = {entry.at("dtype"), entry.at("shape").get<TensorShape>(), data.substr(begin, end - begin)};
     total += end - begin;

@@ -13,8 +13,8 @@ namespace {
 using enum Nnet1Kind;
 using Layer = Nnet1Layer;
 
-/// Far past any real model, and small enough that products of two sizes cannot overflow.
-constexpr int64_t kMaxSize = int64_t{1} << 24U;
+/// Far past any real model, yet a table with an entry for each column stays small: no weights need back such a size.
+constexpr int64_t kMaxSize = int64_t{1} << 20U;
 
 const std::vector<Nnet1Type>& Types() {
   constexpr Nnet1Tag kRate{"<LearnRateCoef>", &Layer::rate_coef};
@@ -184,11 +184,15 @@ std::vector<Nnet1Array> ArraysOf(const Layer& layer) {
   }
 }
 
+void CheckDims(const Layer& layer) {
+  CheckWithin("the input dim", layer.input_dim, 1, kMaxSize);
+  CheckWithin("the output dim", layer.output_dim, 1, kMaxSize);
+}
+
 void CheckSettings(const Layer& layer) {
   const int64_t in = layer.input_dim;
   const int64_t out = layer.output_dim;
-  CheckWithin("the input dim", in, 1, kMaxSize);
-  CheckWithin("the output dim", out, 1, kMaxSize);
+  CheckDims(layer);
   CheckTags(layer);
   switch (layer.kind) {
     case kAffine:

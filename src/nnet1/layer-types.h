@@ -50,6 +50,8 @@ struct Nnet1Array {
 /// The arrays that the layer's settings call for. CheckSettings must have passed.
 std::vector<Nnet1Array> ArraysOf(const Nnet1Layer& layer);
 
+/// Throws unless the two widths are within the limits.
+void CheckDims(const Nnet1Layer& layer);
 /// Throws unless the widths, settings, list and branches fit each other.
 void CheckSettings(const Nnet1Layer& layer);
 /// Throws unless `values` has the shape that `array` gives, and is finite.

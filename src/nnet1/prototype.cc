@@ -83,9 +83,16 @@ Words ReadUntilClosed(TokenReader& in) {
   return words;
 }
 
+std::string RefuseCommand(std::string word) {
+  if (word.find('|') == std::string::npos) return word;
+  throw Error(fmt::format("'{}' has a '|', but a prototype cannot run a command", word));
+}
+
 void ReadField(TokenReader& in, float& field) { field = in.Float(); }
-void ReadField(TokenReader& in, std::string& field) { field = in.Word(); }
-void ReadField(TokenReader& in, Words& field) { std::ranges::move(ReadUntilClosed(in), std::back_inserter(field)); }
+void ReadField(TokenReader& in, std::string& field) { field = RefuseCommand(in.Word()); }
+void ReadField(TokenReader& in, Words& field) {
+  std::ranges::transform(ReadUntilClosed(in), std::back_inserter(field), RefuseCommand);
+}
 
 /// "5", "3:5" or "0:2:8", with the step in the middle.
 void AppendRange(const std::string& range, Nnet1Layer& layer) {
@@ -135,7 +142,7 @@ std::vector<float> LogitsOfMeans(const std::string& cmvn_file) {
 
 class Initializer {
  public:
-  explicit Initializer(uint32_t seed) : random_(seed) {}
+  Initializer(uint32_t seed, int64_t most_values) : random_(seed), most_values_(most_values) {}
 
   Nnet1Model Model(std::string_view name, int depth) {
     if (depth > kMaxNnet1Nesting) throw Error(fmt::format("prototypes are nested more than {} deep", kMaxNnet1Nesting));
@@ -160,22 +167,39 @@ class Initializer {
     layer.input_dim = in.Integer();
     in.Expect("<OutputDim>");
     layer.output_dim = in.Integer();
+    CheckDims(layer);
     Recipe recipe;
     while (!in.AtEnd()) ReadTag(in, layer, recipe);
-    for (const std::string& name : recipe.nested_models) layer.branches.push_back(ReadNnet1(name));
+    for (const std::string& name : recipe.nested_models) CountModel(layer.branches.emplace_back(ReadNnet1(name)));
     for (const std::string& name : recipe.nested_prototypes) layer.branches.push_back(Model(name, depth + 1));
     CheckSettings(layer);
+    Count(layer);
 
     const std::vector<Nnet1Array> arrays = ArraysOf(layer);
     for (const Nnet1Array& array : arrays) {
       const int64_t rows = std::max<int64_t>(array.rows, 1);
-      if (rows * array.cols > INT32_MAX)
-        throw Error(fmt::format("{} would be {}, which is past 2^31 values", array.name, ShapeText(rows, array.cols)));
       layer.arrays.push_back({rows, array.cols, std::vector<float>(rows * array.cols)});
     }
     Fill(recipe, layer);
     for (size_t i = 0; i < arrays.size(); ++i) CheckArray(arrays[i], layer.arrays[i]);
     return layer;
+  }
+
+  /// The limits are on the whole, because a few short files that name each other can describe any amount.
+  void Count(const Nnet1Layer& layer) {
+    constexpr int kMostLayers = 10000;
+    if (++layers_ > kMostLayers) throw Error(fmt::format("the model would have more than {} components", kMostLayers));
+    values_ += std::ssize(layer.list);
+    for (const Nnet1Array& array : ArraysOf(layer)) values_ += std::max<int64_t>(array.rows, 1) * array.cols;
+    if (values_ > most_values_)
+      throw Error(fmt::format("it brings the model to {} values; the limit is {}", values_, most_values_));
+  }
+
+  void CountModel(const Nnet1Model& model) {
+    for (const Nnet1Layer& layer : model.layers) {
+      Count(layer);
+      for (const Nnet1Model& branch : layer.branches) CountModel(branch);
+    }
   }
 
   void Fill(const Recipe& recipe, Nnet1Layer& layer) {
@@ -242,10 +266,15 @@ class Initializer {
   }
 
   CRandom random_;
+  int64_t most_values_;
+  int64_t values_ = 0;
+  int layers_ = 0;
 };
 
 }  // namespace
 
-Nnet1Model InitializeNnet1(std::string_view name, uint32_t seed) { return Initializer(seed).Model(name, 0); }
+Nnet1Model InitializeNnet1(std::string_view name, uint32_t seed, int64_t most_values) {
+  return Initializer(seed, most_values).Model(name, 0);
+}
 
 }  // namespace senone

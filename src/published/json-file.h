@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <filesystem>
-#include <nlohmann/json.hpp>
 #include <string>
 
 #include "cudamatrix/error.h"
+#include "src/io/json.h"
 
 namespace senone {
 
@@ -22,10 +22,11 @@ void ReadSetting(const Json& object, const std::string& key, T& value) {
   const auto found = object.find(key);
   if (found == object.end() || found->is_null()) return;
   try {
+    RefuseHugeFloats(*found);
     T read = found->template get<T>();
     // The conversion alone would cut 2.5 or 2^40 down to an int.
     if (Json(read) == *found) return void(value = std::move(read));
-  } catch (const Json::type_error&) {  // NOLINT(bugprone-empty-catch): it is reported below.
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it is reported below.
   }
   throw Error(fmt::format("'{}' cannot be {:.80}", key, found->dump()));
 }

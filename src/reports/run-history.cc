@@ -2,18 +2,24 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
 #include "cudamatrix/error.h"
+#include "src/io/json.h"
 
 namespace senone {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunPosition, step, epoch, seconds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stretch, end, learning_rate, loss, labels, audio_seconds, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MarkedWord, said, heard)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UtteranceResult, key, verdict, words)
 
 // NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage): the library finds these by name.
+void to_json(nlohmann::json& json, const RunPosition& at) {
+  json = {{"step", at.step}, {"epoch", at.epoch}, {"seconds", at.seconds}};
+}
+
+void from_json(const nlohmann::json& json, RunPosition& at) {
+  RefuseHugeFloats(json);
+  at = {json.at("step"), json.at("epoch"), json.at("seconds")};
+}
+
 void to_json(nlohmann::json& json, const ValidationFigures& figures) {
   json = {{"measure", figures.measure}, {"percent", figures.percent}, {"averaged", figures.averaged}};
   if (figures.loss) json["loss"] = *figures.loss;
@@ -25,6 +31,7 @@ void from_json(const nlohmann::json& json, ValidationFigures& figures) {
 }
 // NOLINTEND(readability-identifier-naming,misc-use-internal-linkage)
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stretch, end, learning_rate, loss, labels, audio_seconds, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, stretches, validations, samples, worst)
 
 std::string RunHistory(const RunRecord& run) {
@@ -33,8 +40,8 @@ std::string RunHistory(const RunRecord& run) {
 
 void RestoreHistory(const std::string& history, RunRecord& run) {
   try {
-    nlohmann::json::parse(history).get_to(run);
-  } catch (const nlohmann::json::exception& error) {
+    ParseJson(history).get_to(run);
+  } catch (const std::exception& error) {
     throw Error(fmt::format("the checkpoint's history is damaged: {}", error.what()));
   }
 }

@@ -1,5 +1,6 @@
 #include "src/tables/master-label-file.h"
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 
@@ -14,8 +15,9 @@ namespace senone {
 namespace {
 
 constexpr std::string_view kFirstLine = "#!MLF!#";
-/// Two days at the usual rate. A later time is damage, and must not size a buffer.
+/// At the usual rate, two days for an entry and 44 minutes for a label. More is damage, and must not size a buffer.
 constexpr double kMostFrames = 1 << 24;
+constexpr double kMostFramesOfLabel = 1 << 18;
 
 std::string_view Unquoted(std::string_view word) {
   const bool quoted = word.size() >= 2 && word.front() == '"' && word.back() == '"';
@@ -77,8 +79,9 @@ void MasterLabelFile::AppendLabel(std::string_view line, std::vector<int32_t>& a
   if (first != static_cast<double>(alignment.size())) {
     throw Error(fmt::format("a label starts at frame {} but those before it end at frame {}", first, alignment.size()));
   }
-  if (std::isnan(last) || last < first || last > kMostFrames) {
-    throw Error(fmt::format("a label starts at frame {} and ends at frame {}", first, last));
+  if (std::isnan(last) || last < first || last > std::min(kMostFrames, first + kMostFramesOfLabel)) {
+    throw Error(fmt::format("a label starts at frame {} and ends at frame {}; it may have up to {}, and an entry {}",
+                            first, last, kMostFramesOfLabel, kMostFrames));
   }
   alignment.resize(static_cast<size_t>(last), IdOf(Unquoted(TakeWord(rest))));
 }

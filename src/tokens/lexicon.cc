@@ -15,6 +15,8 @@ namespace senone {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
+/// Of one word. Each is compared with those before it.
+constexpr size_t kMostPronunciations = 1000;
 
 struct Line {
   int64_t number;
@@ -101,6 +103,10 @@ Lexicon::Lexicon(std::string_view name, std::string_view contents) {
     for (const std::string_view phone : line.fields) pronunciation.push_back(indices.at(phone));
     std::vector<Pronunciation>& known = words_[ComposeAccents(line.word)];
     if (std::ranges::find(known, pronunciation) == known.end()) known.push_back(std::move(pronunciation));
+    if (known.size() > kMostPronunciations) {
+      throw Error(fmt::format("{}:{}: '{:.200}' has more than {} pronunciations", name, line.number, line.word,
+                              kMostPronunciations));
+    }
   }
 }
 

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 #include <boost/algorithm/hex.hpp>
-#include <nlohmann/json.hpp>
 
 #include "cudamatrix/error.h"
 #include "src/io/error-label.h"
+#include "src/io/json.h"
 #include "src/tokens/lexicon.h"
 #include "src/tokens/subword-model.h"
 #include "src/tokens/token-set.h"
@@ -40,7 +40,7 @@ TokenSet::Metadata TokenSet::ToMetadata() const {
 
 TokenSet TokenSet::FromMetadata(const Metadata& metadata) {
   const TokenKind kind = ParseTokenKind(Value(metadata, "token_kind"));
-  auto symbols = nlohmann::json::parse(Value(metadata, "tokens")).get<std::vector<std::string>>();
+  auto symbols = ParseJson(Value(metadata, "tokens")).get<std::vector<std::string>>();
   std::shared_ptr<const Lexicon> lexicon;
   std::shared_ptr<const SubwordModel> subwords;
   if (kind == TokenKind::kPhones) lexicon = std::make_shared<Lexicon>("its 'lexicon'", Value(metadata, "lexicon"));

@@ -96,6 +96,27 @@ TEST(ModelTest, LoadingForInferenceGivesLargeWeightsRoundedAlone) {
   EXPECT_THAT([&] { lean.parameters.Get(0); }, ThrowsError("loaded for inference"));
 }
 
+TEST(ModelTest, RefusesMetadataThatIsTooDeepOrOutOfRange) {
+  const TempDir dir;
+  const auto loading = [&](TensorMetadata changes) {
+    changes.insert({{"senone_format", "1"},
+                    {"task", "hybrid"},
+                    {"class_counts", "[1, 2]"},
+                    {"features", R"({"waveform": {"sample_rate": 8000, "row_samples": 1, "normalize": true}})"}});
+    WriteSafetensors(dir.Path() / "model", changes, {});
+    return [&] { LoadOnCpu(dir.Path() / "model"); };
+  };
+  EXPECT_THAT(loading({{"features", std::string(200000, '[') + std::string(200000, ']')}}),
+              ThrowsError("'features'", "100 deep"));
+  EXPECT_THAT(loading({{"features", R"({"stored_dim": 0, "subtract_utterance_mean": true})"}}),
+              ThrowsError("'stored_dim' is 0"));
+  EXPECT_THAT(loading({{"class_counts", "[1, 1e30]"}}), ThrowsError("'class_counts'", "out of range"));
+  EXPECT_THAT(loading({{"class_counts", "[1, 9223372036854775807]"}}), ThrowsError("not counts"));
+  std::string nested_key;
+  for (int depth = 0; depth < 200000; ++depth) nested_key += "a.";
+  EXPECT_THAT(loading({{"network", nested_key + "a = 1"}}), ThrowsError("10000 dots"));
+}
+
 TEST(SafetensorsTest, ReadsEachFloatTypeAtAnyAddressAndIgnoresOtherTensors) {
   using std::string_literals::operator""s;
   const std::string header = R"({"a":{"dtype":"U8","shape":[1],"data_offsets":[0,1]},

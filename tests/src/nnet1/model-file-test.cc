@@ -60,7 +60,8 @@ TEST_F(Nnet1FileTest, ADamagedModelNamesTheComponentAndBothValues) {
   EXPECT_THAT(reading("<Tanh> 2 2 <KlHmm> 2 2"), ThrowsError("component 2 <KlHmm>", "no such"));
   EXPECT_THAT(reading("<Tanh> 2 2 <Tanh> 3 3"), ThrowsError("component 2 <Tanh>", "is 3", "is 2"));
   EXPECT_THAT(reading("<Sigmoid> 2 3"), ThrowsError("<Sigmoid>", "is 2", "is 3"));
-  EXPECT_THAT(reading("<LinearTransform> 9999999 9999999 [ 1 2 ]"), ThrowsError("1x2", "9999999x9999999"));
+  EXPECT_THAT(reading("<LinearTransform> 999999 999999 [ 1 2 ]"), ThrowsError("1x2", "999999x999999"));
+  EXPECT_THAT(reading("<Copy> 1 9999999 [ 1 ]"), ThrowsError("input dim is 9999999", "1048576"));
   EXPECT_THAT(reading("<AddShift> 2 2 [ 1 nan ]"), ThrowsError("1 of the 2", "not finite"));
   EXPECT_THAT(reading("<AddShift> 2 2 <MaxNorm> 1 [ 1 2 ]"), ThrowsError("<AddShift>", "<MaxNorm>"));
   EXPECT_THAT(reading("<Copy> 2 3 [ 1 4 ]"), ThrowsError("<Copy>", "is 4", "1 to 3"));
@@ -96,6 +97,31 @@ TEST_F(Nnet1FileTest, ABadPrototypeNamesItsLine) {
   EXPECT_THAT(initializing(Line("Splice", 4, 4, "<BuildVector> 1:0:3")), ThrowsError("1:0:3"));
   const std::string itself = "<NestedNnetProto> " + (dir_.Path() / "proto").string();
   EXPECT_THAT(initializing(Line("ParallelComponent", 4, 4, itself)), ThrowsError("more than 16 deep"));
+  EXPECT_THAT(initializing(Line("Copy", 4, 2000000000, "<BuildVector> 1:2000000000")), ThrowsError("output dim is"));
+}
+
+TEST_F(Nnet1FileTest, APrototypeIsLimitedAsAWhole) {
+  const std::string two_layers = dir_.Write("two", Affine(2, 4) + Affine(4, 2));
+  EXPECT_EQ(InitializeNnet1(two_layers, 1, 22).layers.size(), 2);
+  EXPECT_THAT([&] { InitializeNnet1(two_layers, 1, 21); }, ThrowsError("two:2", "22 values"));
+
+  // Each file names the one before it twice, so the last stands for 2^16 components.
+  std::string path = dir_.Write("0", Line("Tanh", 1, 1));
+  for (int dim = 2; dim <= 1 << 15; dim *= 2) {
+    const std::string nested = fmt::format("<NestedNnetProto> {0} {0}", path);
+    path = dir_.Write(std::to_string(dim), Line("ParallelComponent", dim, dim, nested));
+  }
+  EXPECT_THAT([&] { InitializeNnet1(path, 1); }, ThrowsError("more than 10000 components"));
+}
+
+TEST_F(Nnet1FileTest, APrototypeRunsNoCommand) {
+  for (const std::string& line : {Line("ParallelComponent", 1, 1, "<NestedNnet> >" + path_ + "|"),
+                                  Line("ParallelComponent", 1, 1, "<NestedNnetProto> >" + path_ + "|"),
+                                  Line("LinearTransform", 1, 1, "<ReadMatrix> >" + path_ + "|[0:0]"),
+                                  Line("Rbm", 1, 1, "<VisibleBiasCmvnFilename> >" + path_ + "|")}) {
+    EXPECT_THAT([&] { InitializeNnet1(dir_.Write("proto", line).string(), 1); }, ThrowsError("cannot run a command"));
+    EXPECT_FALSE(std::filesystem::exists(path_));
+  }
 }
 
 }  // namespace

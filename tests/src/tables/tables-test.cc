@@ -277,10 +277,22 @@ TEST_F(Tables, MasterLabelFilesGiveAlignmentsAndPosteriors) {
        Entries<std::string>{{"100000 200000 sil\n.", "at frame 1 but those before it end at frame 0"},
                             {"0 100000 b\n.", "'b' is not in list"},
                             {"0 1e18 sil\n.", "ends at frame"},
+                            {"0 3e10 sil\n.", "up to 262144"},
                             {"sil\n.", "START END LABEL"},
                             {"0 100000 sil", "ends after 1 frames"}}) {
     write("\"u.lab\"\n" + entry.first);
     EXPECT_THAT([] { ReadAll<Alignment>("mlf:mlf,list"); }, ThrowsError("mlf:3: key 'u'", entry.second));
+  }
+}
+
+TEST_F(Tables, AMatrixWithNoValuesHasNoSides) {
+  using std::string_literals::operator""s;
+  const std::string huge = "\xff\xff\xff\x7f";
+  const std::string zero(4, '\0');
+  for (const std::string& object :
+       {"\0BFM \4"s + huge + "\4" + zero, "\0BDM \4"s + zero + "\4" + huge, "\0BCM2 "s + zero + zero + huge + zero}) {
+    dir_.Write("empty.ark", "a " + object);
+    EXPECT_THAT(ReadAll<Matrix>("ark:empty.ark"), ElementsAre(Pair("a", FieldsAre(0, 0, ElementsAre()))));
   }
 }
 

@@ -36,6 +36,9 @@ TEST(Lexicon, NamesTheFaultyLine) {
   EXPECT_THAT(read("A -2.3 AH\n"), ThrowsError("lexicon:1: the probability of 'A' is -2.3"));
   EXPECT_THAT(read("A AH\nCAF\xC9 K\n"), ThrowsError("lexicon:2: not UTF-8"));
   EXPECT_THAT(read(";;; nothing\n"), ThrowsError("lexicon: holds no word"));
+  std::string one_word;
+  for (int phone = 0; phone <= 1000; ++phone) one_word.append("A P").append(std::to_string(phone)).append("\n");
+  EXPECT_THAT(read(one_word.c_str()), ThrowsError("lexicon:1001: 'A' has more than 1000"));
 }
 
 TEST(Lexicon, SpellsWordsInPhones) {
