@@ -7,10 +7,14 @@
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
 
+#include "bin/suggestions.h"
+
 namespace senone {
 namespace {
 
 namespace po = boost::program_options;
+
+constexpr const char* kHelpOnHelp = "show this help";
 
 using HelpRows = std::vector<std::pair<std::string, std::string>>;
 
@@ -19,6 +23,11 @@ std::vector<po::option> Tokenize(const std::vector<std::string>& arguments, cons
   constexpr int kStyle = po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
   try {
     return po::command_line_parser(arguments).options(known).style(kStyle).run().options;
+  } catch (const po::unknown_option& error) {
+    std::vector<std::string> names;
+    for (const auto& option : known.options()) names.push_back("--" + option->long_name());
+    const std::string typed = error.get_option_name().substr(0, error.get_option_name().find('='));
+    throw UsageError(fmt::format("unknown option '{}'{}", typed, DidYouMean(typed, names)));
   } catch (const po::error& error) {
     throw UsageError(error.what());
   }
@@ -60,6 +69,11 @@ void CommandLine::Positional(const std::string& name, std::vector<std::string>* 
 }
 
 void CommandLine::Parse() const {
+  if (arguments_.size() == 1 && arguments_[0] == kCompleteOption) {
+    for (const NamedOption& option : options_) PrintCompletion("--" + option.name, option.help);
+    PrintCompletion("--help", kHelpOnHelp);
+    throw HelpShown();
+  }
   po::options_description known;
   known.add_options()("help,h", "");
   for (const NamedOption& option : options_) {
@@ -123,7 +137,7 @@ void CommandLine::PrintHelp() const {
   for (const NamedOption& option : options_) {
     option_rows.emplace_back(fmt::format("--{} {}", option.name, option.value_name), option.help);
   }
-  option_rows.emplace_back("--help", "show this help");
+  option_rows.emplace_back("--help", kHelpOnHelp);
 
   fmt::print("Usage: {}{}\n\n{}\n", usage, options_.empty() ? "" : " [OPTION...]", description_);
   PrintSection("Arguments", argument_rows);

@@ -12,6 +12,7 @@
 #include "bin/commands.h"
 #include "bin/kaldi/common/kaldi-tool.h"
 #include "bin/standard-output.h"
+#include "bin/suggestions.h"
 
 namespace senone {
 namespace {
@@ -60,6 +61,15 @@ void PrintOverview() {
   fmt::print("\n'senone COMMAND --help' describes a command. 'senone --version' prints the version.\n");
 }
 
+/// Whatever the first argument may be, with what it does.
+std::vector<std::pair<std::string, std::string_view>> FirstArguments() {
+  std::vector<std::pair<std::string, std::string_view>> choices;
+  for (const Command& command : kCommands) choices.emplace_back(command.name, command.summary);
+  for (const auto& [name, tool] : KaldiTool::All()) choices.emplace_back(name, "as Kaldi's tool");
+  choices.insert(choices.end(), {{"--help", "list the commands"}, {"--version", "print the version"}});
+  return choices;
+}
+
 /// Adds the command's name to `program`, the name under which errors are reported.
 void Dispatch(const std::vector<std::string>& arguments, std::string& program) {
   if (arguments.empty()) throw UsageError("COMMAND is missing");
@@ -77,8 +87,12 @@ void Dispatch(const std::vector<std::string>& arguments, std::string& program) {
     PrintOverview();
   } else if (name == "--version") {
     fmt::print("senone {}\n", SENONE_VERSION);
+  } else if (name == kCompleteOption) {
+    for (const auto& [choice, help] : FirstArguments()) PrintCompletion(choice, help);
   } else {
-    throw UsageError(fmt::format("unknown command '{}'", name));
+    std::vector<std::string> names;
+    for (const auto& [choice, help] : FirstArguments()) names.push_back(choice);
+    throw UsageError(fmt::format("unknown command '{}'{}", name, DidYouMean(name, names)));
   }
 }
 

@@ -9,6 +9,7 @@
 
 #include <fmt/core.h>
 
+#include "bin/suggestions.h"
 #include "cudamatrix/error.h"
 #include "src/io/error-label.h"
 #include "src/io/kaldi-log.h"
@@ -89,6 +90,11 @@ void KaldiOptions::Option(std::string name, Variable variable, std::string help)
 }
 
 std::vector<std::string> KaldiOptions::Parse(size_t least, size_t most) {
+  if (arguments_.size() == 1 && arguments_[0] == kCompleteOption) {
+    for (const NamedOption& option : options_)
+      PrintCompletion("--" + option.name + (std::holds_alternative<bool*>(option.variable) ? "" : "="), option.help);
+    throw UsageShown{0};
+  }
   const auto options_end =
       std::ranges::find_if(arguments_, [](const std::string& word) { return word == "--" || !word.starts_with("--"); });
   const std::span<const std::string> given(arguments_.begin(), options_end);
@@ -125,7 +131,12 @@ std::string KaldiOptions::Text() const {
 void KaldiOptions::Set(std::string_view argument) const {
   const std::string name = NameOf(argument);
   const auto option = std::ranges::find(options_, name, &NamedOption::name);
-  if (option == options_.end()) throw Error(fmt::format("unknown option {}; see '{} --help'", argument, tool_));
+  if (option == options_.end()) {
+    std::vector<std::string> names;
+    for (const NamedOption& known : options_) names.push_back("--" + known.name);
+    const std::string guess = DidYouMean("--" + name, names);
+    throw Error(fmt::format("unknown option {}{}", argument, guess.empty() ? "; see '" + tool_ + " --help'" : guess));
+  }
   std::visit([&](auto* variable) { Assign(name, ValueOf(argument), variable); }, option->variable);
 }
 
