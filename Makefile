@@ -4,21 +4,27 @@ BUILD ?= build
 CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
 PREFIX ?= /usr/local
+FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.cc)))
+FUZZ_SECONDS ?= 600
 
 # Debian's and Ubuntu's names.
 BUILD_PACKAGES := g++ cmake ninja-build pkg-config libopenblas-openmp-dev libsndfile1-dev libsoxr-dev libfmt-dev \
   nlohmann-json3-dev libtomlplusplus-dev libboost-program-options-dev libkissfft-dev libutf8proc-dev libgtest-dev \
   libgmock-dev liblapacke-dev libsentencepiece-dev zlib1g-dev
-BUILD_PACKAGES += libonnx-dev libprotobuf-dev protobuf-compiler libdnnl-dev libcurl4-openssl-dev libssl-dev
+BUILD_PACKAGES += libonnx-dev libprotobuf-dev protobuf-compiler libcurl4-openssl-dev libssl-dev
 RECIPE_PACKAGES := espeak-ng curl ca-certificates
+TEST_PACKAGES := openmpi-bin
+SHIPPING_PACKAGES := dpkg-dev file patchelf xz-utils
+SANITIZER_PACKAGES := clang-19 libclang-rt-19-dev llvm-19 libomp-dev
 
 CONFIGURE = cmake -S . -G Ninja $(CMAKE_FLAGS)
-# Every source file has a plain C++ compile command here, which clang-tidy needs.
-NO_CUDA_BUILD = $(BUILD)/no-cuda
+CONFIGURE_SANITIZED = $(CONFIGURE) -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=None -DSENONE_CUDA=OFF \
+  -DSENONE_SANITIZE=ON
+CTEST = ctest --output-on-failure --no-tests=error $(CTEST_FLAGS)
 WITH_LINTERS = PATH="$(BUILD)/lint-venv/bin:$$PATH"
 
-.PHONY: all packages configure test-programs configure-no-cuda no-cuda lint-tools demo test lint format bench install \
-  dist clean
+.PHONY: all packages test-tools shipping-tools sanitizer-tools configure test-programs lint-tools demo test sanitize \
+  fuzz lint format bench install deb dist dist-tests clean
 # Ninja and the scripts use every core themselves, and apt admits one caller at a time.
 .NOTPARALLEL:
 
@@ -28,17 +34,30 @@ all: configure
 demo: all
 	SENONE=$(BUILD)/bin/senone egs/demo/run.sh
 
-test: test-programs
+test: test-programs test-tools shipping-tools
 	tools/python-env.sh tools/requirements-test.txt $(BUILD)/venv
-	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error $(CTEST_FLAGS)
+	$(CTEST) --test-dir $(BUILD)
+
+sanitize: packages test-tools sanitizer-tools
+	$(CONFIGURE_SANITIZED) -B $(BUILD)/sanitize
+	cmake --build $(BUILD)/sanitize
+	tools/python-env.sh tools/requirements-test.txt $(BUILD)/sanitize/venv
+	$(CTEST) --test-dir $(BUILD)/sanitize
+
+fuzz: packages sanitizer-tools
+	$(CONFIGURE_SANITIZED) -B $(BUILD)/fuzz -DSENONE_FUZZ=ON
+	cmake --build $(BUILD)/fuzz --target $(FUZZERS:%=fuzz-%)
+	tools/fuzz.sh $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
 bench: all
 	tools/python-env.sh tools/requirements-test.txt $(BUILD)/venv
 	$(BUILD)/bin/senone bench train --json >$(BUILD)/bench.jsonl
 	$(BUILD)/venv/bin/python bench/compare_train.py <$(BUILD)/bench.jsonl
 
-lint: lint-tools configure-no-cuda
-	$(WITH_LINTERS) tools/lint.sh $(NO_CUDA_BUILD)
+# Without CUDA, every source file has a plain C++ compile command, which clang-tidy needs.
+lint: lint-tools packages
+	$(CONFIGURE) -B $(BUILD)/lint -DSENONE_CUDA=OFF -DSENONE_UNITY_TESTS=OFF
+	$(WITH_LINTERS) tools/lint.sh $(BUILD)/lint
 
 format: lint-tools
 	$(WITH_LINTERS) tools/format.sh
@@ -46,25 +65,34 @@ format: lint-tools
 install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)"
 
-dist: test-programs
-	@tools/install-packages.sh patchelf
+deb: all shipping-tools
+	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)/deb
+	mkdir -p dist
+	mv $(BUILD)/deb/*.deb dist
+
+dist: all shipping-tools
 	tools/dist.sh $(BUILD) dist
+
+dist-tests: test-programs shipping-tools
+	tools/dist.sh $(BUILD) dist --tests
 
 clean:
 	rm -rf $(BUILD) dist
 
-# The program as a machine with no CUDA toolkit builds it.
-no-cuda: configure-no-cuda
-	cmake --build $(NO_CUDA_BUILD) --target senone
-
 packages:
 	@tools/install-packages.sh $(BUILD_PACKAGES) $(RECIPE_PACKAGES)
 
+test-tools:
+	@tools/install-packages.sh $(TEST_PACKAGES)
+
+shipping-tools:
+	@tools/install-packages.sh $(SHIPPING_PACKAGES)
+
+sanitizer-tools:
+	@tools/install-packages.sh $(SANITIZER_PACKAGES)
+
 configure: packages
 	$(CONFIGURE) -B $(BUILD)
-
-configure-no-cuda: packages
-	$(CONFIGURE) -B $(NO_CUDA_BUILD) -DSENONE_CUDA=OFF -DSENONE_UNITY_TESTS=OFF
 
 test-programs: configure
 	cmake --build $(BUILD)

@@ -1,6 +1,7 @@
-# What `make install` lays out, and `make dist` starts from.
+# What `make install` lays out: the components `program` and `cudamatrix`.
 
 include(GNUInstallDirs)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
 
 # Keeps the installed program on the OpenMP build of OpenBLAS, whichever build the system prefers.
 set_target_properties(senone PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
@@ -12,8 +13,19 @@ foreach(tool IN LISTS kaldi_tools)
   file(CREATE_LINK ${installed_program} ${PROJECT_BINARY_DIR}/package/kaldi/${tool} SYMBOLIC)
 endforeach()
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/kaldi/ DESTINATION ${kaldi_dir})
-install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/senone)
+install(FILES LICENSE README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/senone)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/senone)
 install(DIRECTORY egs DESTINATION ${CMAKE_INSTALL_DATADIR}/senone USE_SOURCE_PERMISSIONS PATTERN work EXCLUDE)
+install(FILES bin/completion/senone.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME senone)
+install(FILES bin/completion/senone.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+# zsh looks in the first folder under /usr/local, and on Debian in the second under /usr.
+install(CODE [[
+  set(zsh_folder site-functions)
+  if(CMAKE_INSTALL_PREFIX MATCHES "/usr$")
+    set(zsh_folder vendor-completions)
+  endif()
+]])
+install(FILES bin/completion/_senone DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/\${zsh_folder}")
 
 # cudamatrix, for find_package(Senone). Its headers get a folder of their own because Kaldi's have the same names.
 include(CMakePackageConfigHelpers)

@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
-# dist.sh BUILD OUT: makes the relocatable bundle OUT/senone and OUT/senone.tar.gz, on Debian or Ubuntu.
+# dist.sh BUILD OUT [--tests]: makes the relocatable bundle OUT/senone and OUT/senone.tar.gz, on Debian or Ubuntu.
+# With --tests it holds the test programs too, and the archive is OUT/senone-tests.tar.xz.
 # The host supplies the C and C++ run times, OpenBLAS and CUDA's libraries; the bundle holds all the rest.
-# BUNDLE_ONEDNN=no leaves out oneDNN, the largest of them, which only processors with AMX use.
 
 set -euo pipefail
 shopt -s inherit_errexit
 
 build=$1
 out=$2
+with_tests=${3-}
 bundle=$out/senone
 
 # CUDA's libraries need no entry: they are loaded on first use, not linked.
@@ -45,22 +46,27 @@ bundle_program() {
 }
 
 rm -rf "$bundle"
-mkdir -p "$bundle"
-bundle_program "$build/bin/senone" bin
-if [[ ${BUNDLE_ONEDNN:-yes} != no ]]; then
-  onednn=$(g++ -print-file-name=libdnnl.so)
-  bundle_library "$(patchelf --print-soname "$onednn")" "$onednn"
-fi
+cmake --install "$build" --component program --prefix "$(realpath -m "$bundle")" >/dev/null
+# The recipes and Kaldi's names are easier to find at the top.
+mv "$bundle/share/senone/egs" "$bundle/share/doc/senone"/* "$bundle"
+rm -r "$bundle"/{libexec,share/doc,share/senone}
 cp --archive "$build/kaldi" "$bundle"
-for program in "$build"/tests/*-{test,driver}; do bundle_program "$program" tests; done
-tar --create --exclude='egs/*/work' egs LICENSE | tar --extract --directory "$bundle"
+bundle_program "$build/bin/senone" bin
+archive=$bundle.tar.gz
+compressor=gzip
+if [[ $with_tests == --tests ]]; then
+  for program in "$build"/tests/*-{test,driver}; do bundle_program "$program" tests; done
+  archive=$bundle-tests.tar.xz
+  # The programs hold the same kernels, which a dictionary this long stores once.
+  compressor='xz --lzma2=preset=2,dict=256MiB'
+fi
 # The copyright files refer to these texts instead of quoting them.
 grep --no-filename --only-matching --extended-regexp '/usr/share/common-licenses/[[:alnum:].-]*[[:alnum:]]' \
   "$bundle"/licenses/* | sort --unique | xargs install -D --mode=644 --target-directory="$bundle/licenses/common"
-tar --create --gzip --owner=0 --group=0 --file "$bundle.tar.gz" --directory "$out" senone
+tar --create --use-compress-program="$compressor" --sort=name --owner=0 --group=0 --file "$archive" --directory "$out" senone
 
-du --summarize --human-readable "$bundle" "$bundle.tar.gz"
+du --summarize --human-readable "$bundle" "$archive"
 for runtime in GLIBC GLIBCXX; do
-  echo "The host needs $(readelf --version-info "$bundle"/{bin,lib,tests}/* |
+  echo "The host needs $(readelf --version-info "$bundle"/{bin,lib}/* |
     grep --only-matching "${runtime}_[0-9][0-9.]*" | sort --version-sort | tail -n 1) or later"
 done

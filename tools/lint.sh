@@ -13,7 +13,7 @@ tidy() {
 }
 
 "$(dirname "$0")/format.sh" --check
-sources '*.sh' .ci/run | with_files shellcheck
+sources '*.sh' '*.bash' .ci/run | with_files shellcheck
 sources '*.py' | with_files ruff check
 sources '*.py' ':!tests' | with_files mypy
 sources '*.cc' ':!cudamatrix/cuda' | tidy

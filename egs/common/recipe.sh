@@ -6,6 +6,12 @@ source "$(dirname "${BASH_SOURCE[0]}")/base.sh"
 recipe=$(dirname "$(realpath -- "$0")")
 corpus=
 work=$recipe/work
+program_folders=$recipe/../../build/bin:$recipe/../../bin
+# An installed recipe's folder is not the user's to write in.
+if [[ $recipe == */share/senone/egs/* ]]; then
+  work=$PWD/${recipe##*/}-work
+  program_folders=${recipe%/share/senone/egs/*}/bin
+fi
 from_stage=
 device=auto
 prepare_options=()
@@ -24,7 +30,7 @@ Stages: $stages.
   --device DEVICE  auto, cpu or cuda[:N] (default: $device)${own_help-}
   -- ...           options for 'senone train', which add to or replace the recipe's
 
-The program is \$SENONE, else the one built or bundled beside egs/, else the one on the PATH."
+The program is \$SENONE, else the one built, bundled or installed with egs/, else the one on the PATH."
 
 while (($#)); do
   case $1 in
@@ -46,7 +52,7 @@ done
 [[ $from_stage =~ ^[1-$last_stage]?$ ]] || usage_error "${0##*/}: --stage takes 1 to $last_stage, not '$from_stage'"
 work=$(realpath -m -- "$work")
 
-senone=$(PATH=$recipe/../../build/bin:$recipe/../../bin:$PATH type -P "${SENONE:-senone}") ||
+senone=$(PATH=$program_folders:$PATH type -P "${SENONE:-senone}") ||
   die "cannot find the program ${SENONE:-senone}; build it with make, or give its path in SENONE"
 
 source "$(dirname "${BASH_SOURCE[0]}")/stages.sh"
