@@ -6,7 +6,7 @@ Speeds are in hours of audio a second, and a ratio over 1 is in Senone's favour.
 
 whole   From the process's start to its end. PyTorch trains for only --seconds, so its figure is what its start and
         its steady speed would give for as much audio as Senone had.
-steady  Senone: the later half of training; or what the corpus adds to the time that a few seconds of audio take.
+steady  Senone: the later half of training; or what a corpus three times as large adds to the time.
         PyTorch: after a step of each shape; or a second pass over the corpus.
 busy    From --profile, which is on while Senone trains. The share of the steps is a little high, since it also has
         the device's work in setting up the weights.
@@ -93,8 +93,9 @@ class Comparison:
     def __init__(self, options: argparse.Namespace, folder: Path) -> None:
         self.options = options
         self.folder = folder
-        self.data, self.sample = folder / "data", folder / "sample"
+        self.data, self.longer, self.sample = folder / "data", folder / "longer", folder / "sample"
         self.hours = write_corpus(self.data, options.hours, longest=20)
+        self.more_hours = write_corpus(self.longer, 3 * options.hours, longest=20) - self.hours
         write_corpus(self.sample, 0.005, longest=2)
 
     def senone(self, *arguments: object) -> Run:
@@ -127,9 +128,9 @@ class Comparison:
         if task == "train":
             return self.our_training()
         table = [f"ark:{self.folder}/ours"] if task == "embed" else []
-        small, run = (self.senone(task, self.folder / task, data, *table) for data in (self.sample, self.data))
-        fixed, all_of_it = (each.seconds - each.find("device:")[0] for each in (small, run))
-        return {WHOLE: self.hours / run.seconds, STEADY: self.hours / (all_of_it - fixed)}
+        run, longer = (self.senone(task, self.folder / task, data, *table) for data in (self.data, self.longer))
+        less, more = (each.seconds - each.find("device:")[0] for each in (run, longer))
+        return {WHOLE: self.hours / run.seconds, STEADY: self.more_hours / (more - less)}
 
     def our_training(self) -> Figures:
         run = self.train_recogniser(self.data, "train", self.options.epochs)
