@@ -23,7 +23,7 @@ if nvcc=$(command -v nvcc); then
   # These files are not in BUILD, so clang-tidy borrows a neighbour's flags.
   sources 'cudamatrix/cuda/*.cc' | tidy --extra-arg="-isystem$toolkit/include"
   # These files include every launcher, so reading them as CUDA covers the kernels.
-  sources cudamatrix/ops/reductions.cc cudamatrix/packed/packed-products.cc |
+  sources cudamatrix/ops/{reductions,tap-products}.cc cudamatrix/packed/packed-products.cc |
     tidy --extra-arg-before=-xcuda --extra-arg=--cuda-host-only --extra-arg=--cuda-path="$toolkit"
 else
   echo "nvcc is not on the PATH, so the GPU back end was not linted" >&2
