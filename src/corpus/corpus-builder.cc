@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <limits>
 #include <string>
 
 #include <fmt/core.h>
@@ -71,7 +70,8 @@ void CorpusBuilder::Keys::Prefetch(std::span<const std::string> keys) const {
   for (const std::string& key : keys) __builtin_prefetch(&slots_[hashes.emplace_back(HashOf(key)) & mask]);
   std::vector<uint32_t> numbers;
   for (const size_t hash : hashes) {
-    for (size_t place = hash; const uint32_t slot = slots_[place & mask]; ++place) {
+    for (size_t place = hash; slots_[place & mask] != 0; ++place) {
+      const uint32_t slot = slots_[place & mask];
       if ((slot & ~kNumberBits) == TagOf(hash)) numbers.push_back((slot & kNumberBits) - 1);
     }
   }
@@ -140,13 +140,12 @@ void CorpusBuilder::AppendUtterance(const Utterance& utterance) {
                            .speaker = TextPool::kNone,
                            .transcript = TextPool::kNone,
                            .recording = static_cast<uint32_t>(utterance.recording),
-                           .segment = Corpus::kWhole,
+                           .times = static_cast<uint32_t>(corpus_.times_.size()),
+                           .has_start = utterance.start_seconds != 0,
+                           .has_end = utterance.end_seconds.has_value(),
                            .line = static_cast<uint32_t>(utterance.line)};
-  if (utterance.start_seconds != 0 || utterance.end_seconds) {
-    row.segment = corpus_.segments_.size();
-    corpus_.segments_.push_back(
-        {utterance.start_seconds, utterance.end_seconds.value_or(std::numeric_limits<double>::infinity())});
-  }
+  if (row.has_start) corpus_.times_.push_back(utterance.start_seconds);
+  if (utterance.end_seconds) corpus_.times_.push_back(*utterance.end_seconds);
   const size_t index = size();
   corpus_.utterances_.push_back(row);
   utterance_keys_.Add(index);

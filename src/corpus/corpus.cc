@@ -1,7 +1,6 @@
 #include "src/corpus/corpus.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "src/io/text.h"
@@ -13,10 +12,8 @@ Utterance Corpus::operator[](size_t index) const {
   Utterance utterance{.key = text_[row.key], .recording = row.recording, .line = row.line};
   if (row.speaker != TextPool::kNone) utterance.speaker = text_[row.speaker];
   if (row.transcript != TextPool::kNone) utterance.transcript = text_[row.transcript];
-  if (row.segment == kWhole) return utterance;
-  const auto [start, end] = segments_[row.segment];
-  utterance.start_seconds = start;
-  if (!std::isinf(end)) utterance.end_seconds = end;
+  if (row.has_start) utterance.start_seconds = times_[row.times];
+  if (row.has_end) utterance.end_seconds = times_[row.times + (row.has_start ? 1 : 0)];
   return utterance;
 }
 

@@ -81,7 +81,6 @@ class Corpus {
  private:
   friend class CorpusBuilder;
   using Text = TextPool::Handle;
-  static constexpr uint32_t kWhole = ~uint32_t{0};
 
   struct RecordingRow {
     /// The key, a NUL, and what the location has after `folder`, which neighbours share.
@@ -98,13 +97,11 @@ class Corpus {
     Text speaker;
     Text transcript;
     uint32_t recording;
-    uint32_t segment;
+    /// Where its start and then its end are in `times_`, if it has them.
+    uint32_t times : 30;
+    bool has_start : 1;
+    bool has_end : 1;
     uint32_t line;
-  };
-  struct Segment {
-    double start;
-    /// Infinite for the end of the recording.
-    double end;
   };
 
   Recording RecordingAt(size_t index) const;
@@ -113,7 +110,7 @@ class Corpus {
   // A vector would need twice the memory while it grows.
   std::deque<RecordingRow> recordings_;
   std::deque<UtteranceRow> utterances_;
-  std::deque<Segment> segments_;
+  std::deque<double> times_;
 };
 
 /// A Kaldi table's key, which is any bytes, as the text files of a data directory give it.

@@ -14,7 +14,8 @@ std::filesystem::path WithAccentsAsOnDisk(const std::filesystem::path& path) {
     std::string name = part;
     if (!exists(found / name, absent)) name = ComposeAccents(name);
     if (!exists(found / name, absent)) name = DecomposeAccents(name);
-    if (!exists(found /= name, absent)) return path;
+    found /= name;
+    if (!exists(found, absent)) return path;
   }
   return found;
 }

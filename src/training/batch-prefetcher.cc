@@ -23,6 +23,7 @@ void BatchPrefetcher::Refill(std::unique_ptr<Batch> batch) {
   std::vector<Draws>& parts = hand_.parts;
   if (parts.empty()) {
     if (position_ == epoch_.size()) {
+      epoch_ = {};  // So that memory never holds two.
       epoch_ = source_.Shuffled(seed_, next_epoch_++);
       position_ = 0;
     }

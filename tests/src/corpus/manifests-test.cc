@@ -129,8 +129,9 @@ TEST_F(Manifests, AnyCellSurvivesAnyWayOfSavingATable) {
   for (int trial = 0; trial < 40; ++trial) {
     const std::string delimiter = pick({",", ";", "|"});
     const std::string ending = pick({"\n", "\r\n", "\r", "\n\n"});
-    std::string file = pick({"", "\xEF\xBB\xBF", "My corpus\n\n"}) + pick({"Text", "\"sentence\""}) + delimiter +
-                       pick({" File Name", "path"}) + delimiter;
+    std::string file = pick({"", "\xEF\xBB\xBF", "My corpus\n\n"});
+    file += pick({"Text", "\"sentence\""}) + delimiter;
+    file += pick({" File Name", "path"}) + delimiter;
     std::vector<std::string> expected;
     for (int row = 0; row < 5; ++row) {
       std::string cell;
