@@ -82,6 +82,30 @@ TEST_P(DataForms, AllGiveTheSameResults) {
   }
 }
 
+TEST_P(DataForms, SpeakerCommandsTakeAManifest) {
+  Write("train", Speak("a", 8));
+  std::string table = "path,speaker\n";
+  std::string speakers;
+  for (int i = 0; i < 8; ++i) {
+    table += fmt::format("a0{}.wav,s{}\n", i, i % 2);
+    speakers += fmt::format("a0{} s{}\n", i, i % 2);
+  }
+  dir_.Write("m.csv", table);
+  dir_.Write("train/utt2spk", speakers);
+  dir_.Write("trials", "a00 a01\na00 a02\n");
+  dir_.Write("net.toml", R"(layers = [{type="affine", dim=8}, {type="statistics-pooling"}, {type="affine", dim=3}])");
+  ASSERT_THAT(OnDevice("train m.csv exp --task speaker --model net.toml --epochs 1 --speed-change 0"),
+              FieldsAre(0, _, _));
+  const auto results = [&](const std::string& data) {
+    EXPECT_THAT(OnDevice("embed exp " + data + " ark:e.ark"), FieldsAre(0, _, _));
+    EXPECT_THAT(OnDevice("plda ark:e.ark " + data + " plda"), FieldsAre(0, _, _));
+    return std::vector{OnDevice("verify exp " + data + " trials --plda plda").out, Contents("e.ark"), Contents("plda")};
+  };
+  const std::vector<std::string> expected = results("train");
+  EXPECT_THAT(expected[0], HasSubstr("a00 a02 "));
+  EXPECT_EQ(results("m.csv"), expected);
+}
+
 // The versions of a command's audio are computed at once, and a file's later, by other threads.
 TEST_P(DataForms, DeferredAugmentationGivesTheSameBits) {
   WriteEveryForm();
