@@ -12,6 +12,12 @@ tidy() {
     clang-tidy --quiet -p "$build" --extra-arg=-Wno-error --extra-arg="-idirafter$(g++ -print-file-name=include)" "$@"
 }
 
+# The linker would silently give two classes of one name the same destructor.
+if sources '*.h' '*.cuh' ':!tests' | with_files sed -nE 's/^(class|struct) (\w+)( final)? [{:].*/\2/p' |
+  sort | uniq --repeated | grep .; then
+  echo "Each of those names is given to two classes" >&2
+  exit 1
+fi
 "$(dirname "$0")/format.sh" --check
 sources '*.sh' '*.bash' .ci/run | with_files shellcheck
 sources '*.py' | with_files ruff check

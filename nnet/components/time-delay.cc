@@ -71,7 +71,7 @@ std::vector<ParameterSpec> TimeDelay::ParameterSpecs() const {
 }
 
 std::vector<TimeDelay::Taps> TimeDelay::InputTaps(ConstTensorView x, TapsForm form) const {
-  const Windows windows(context_, x.rows());
+  const TapWindows windows(context_, x.rows());
   const int width = context_.width;
   const bool are_neighbours = context_.dilation == 1 && x.stride() == x.cols();
   const bool would_waste_tiles = input_dim_ % ProductTile::kDepth != 0 || width > kMostTiledTerms;
@@ -86,7 +86,7 @@ std::vector<TimeDelay::Taps> TimeDelay::InputTaps(ConstTensorView x, TapsForm fo
 }
 
 std::vector<Product> TimeDelay::OutputTerms(const Pass& pass, TapsForm form) const {
-  const TensorView y = Windows(context_, pass.inputs[0].rows()).Outputs(pass.output);
+  const TensorView y = TapWindows(context_, pass.inputs[0].rows()).Outputs(pass.output);
   std::vector<Product> terms;
   for (const auto& [frames, first_col] : InputTaps(pass.inputs[0], form)) {
     const TensorView weight = pass.parameters[0].rounded.ColRange(first_col, frames.cols());
@@ -96,7 +96,7 @@ std::vector<Product> TimeDelay::OutputTerms(const Pass& pass, TapsForm form) con
 }
 
 std::vector<Product> TimeDelay::WeightGradientTerms(const Pass& pass, TapsForm form) const {
-  const ConstTensorView dy = Windows(context_, pass.inputs[0].rows()).Outputs(pass.output_gradient);
+  const ConstTensorView dy = TapWindows(context_, pass.inputs[0].rows()).Outputs(pass.output_gradient);
   std::vector<Product> terms;
   for (const auto& [frames, first_col] : InputTaps(pass.inputs[0], form))
     terms.push_back({dy, frames, pass.parameters[0].gradient.ColRange(first_col, frames.cols()), true, false, 1, 0});
@@ -149,7 +149,7 @@ bool TimeDelay::SplicesOutputGradient(const Pass& pass) const {
 // With the gradient's taps interleaved to match ByTap, each of the two gradients is one product.
 void TimeDelay::BackwardFromSplicedGradient(const Pass& pass, TensorView dx, MatrixView<float> gradient) const {
   const ConstTensorView dy = pass.output_gradient;
-  const Windows windows(Reversed(context_), dy.rows());
+  const TapWindows windows(Reversed(context_), dy.rows());
   const ConstTensorView spliced =
       InterleaveTaps(windows.Inputs(dy, context_.width - 1, 1), context_.width, -context_.dilation * dy.stride());
   if (gradient.data() != nullptr)
@@ -160,7 +160,7 @@ void TimeDelay::BackwardFromSplicedGradient(const Pass& pass, TensorView dx, Mat
 }
 
 std::vector<Product> TimeDelay::InputGradientTerms(const Pass& pass) const {
-  const Windows windows(Reversed(context_), pass.output_gradient.rows());
+  const TapWindows windows(Reversed(context_), pass.output_gradient.rows());
   std::vector<Product> terms;
   for (int tap = 0; tap < context_.width; ++tap) {
     terms.push_back({windows.Inputs(pass.output_gradient, tap, 1),
@@ -173,7 +173,7 @@ std::vector<Product> TimeDelay::InputGradientTerms(const Pass& pass) const {
 // With subsampling, each tap reaches only some of the input rows.
 void TimeDelay::ScatterInputGradient(const Pass& pass) const {
   const TensorView dx = pass.input_gradients[0];
-  const Windows windows(context_, dx.rows());
+  const TapWindows windows(context_, dx.rows());
   if (!pass.accumulate) SetZero(dx);
   for (int tap = 0; tap < context_.width; ++tap) {
     AddMatMat(1, windows.Outputs(pass.output_gradient), kNoTrans,

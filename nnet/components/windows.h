@@ -6,9 +6,9 @@
 namespace senone {
 
 /// The output rows for which every tap is inside the input matrix. The batch's margins put all real rows among them.
-class Windows {
+class TapWindows {
  public:
-  Windows(const TimeContext& context, int64_t input_rows)
+  TapWindows(const TimeContext& context, int64_t input_rows)
       : context_(context),
         first_(CeilDiv(context.FramesBefore(), context.subsample)),
         count_(CeilDiv(input_rows - context.FramesAfter(), context.subsample) - first_) {}

@@ -137,7 +137,7 @@ void NaturalGradient::Observe(const Node& node, const Pass& pass, const FisherFa
   if (found == factors_.end()) return;
   Sides& sides = found->second;
   const TimeContext context = node.component->Context();
-  const Windows windows(context, pass.inputs[0].rows());
+  const TapWindows windows(context, pass.inputs[0].rows());
   const int32_t* mask = pass.frames.utterance_of_row + windows.first();
   if (sides.input) {
     std::vector<ConstTensorView> taps;

@@ -121,7 +121,7 @@ Model ReadTransformersModel(const FindFile& find, std::optional<Task> task, Devi
   if (!config.architectures.empty()) CheckTask(names_head ? Task::kAsr : Task::kEncoder, task);
   Safetensors weights = OpenWeights(find);
 
-  std::optional<Vocabulary> vocabulary;
+  std::optional<PublishedVocabulary> vocabulary;
   if (names_head || (config.architectures.empty() && weights.Has("lm_head.weight"))) {
     weights.Check("lm_head.weight", {config.vocab_size, config.hidden_size});  // Before a list of that size is made.
     vocabulary = ReadVocabulary(find, config);

@@ -100,7 +100,7 @@ TokenSet MakeTokens(std::vector<std::string> symbols, const TokenizerConfig& tok
 
 }  // namespace
 
-std::optional<Vocabulary> ReadVocabulary(const FindFile& find, const EncoderConfig& config) {
+std::optional<PublishedVocabulary> ReadVocabulary(const FindFile& find, const EncoderConfig& config) {
   const auto path = find(kVocabularyFile);
   if (!path) return std::nullopt;
   const auto tokenizer_path = find(kTokenizerFile);
@@ -114,7 +114,7 @@ std::optional<Vocabulary> ReadVocabulary(const FindFile& find, const EncoderConf
     const int blank = pad == symbols.end() ? config.pad_token_id : static_cast<int>(pad - symbols.begin());
     if (blank >= std::ssize(symbols)) throw Error(fmt::format("it has no blank, '{}'", tokenizer.pad_token));
     std::swap(symbols.front(), symbols[blank]);
-    return Vocabulary{MakeTokens(std::move(symbols), tokenizer), blank};
+    return PublishedVocabulary{MakeTokens(std::move(symbols), tokenizer), blank};
   });
 }
 

@@ -39,7 +39,7 @@ uint32_t SeedFromWeights(const Nnet1Model& model) {
 
 }  // namespace
 
-Epoch::Epoch(const EpochRequest& request, const Batching& batching, Device& device, ElementType precision)
+TableEpoch::TableEpoch(const EpochRequest& request, const Batching& batching, Device& device, ElementType precision)
     : request_(request),
       model_(ReadTrainable(request.model_in)),
       objective_(request.objective, model_),
@@ -56,28 +56,28 @@ Epoch::Epoch(const EpochRequest& request, const Batching& batching, Device& devi
   KaldiLog(fmt::format("{} STARTED", Mode()));
 }
 
-uint32_t Epoch::Seed() const { return SeedFromWeights(model_); }
+uint32_t TableEpoch::Seed() const { return SeedFromWeights(model_); }
 
-void Epoch::Load(std::span<const int64_t> frames, std::span<const std::vector<int32_t>> labels) {
+void TableEpoch::Load(std::span<const int64_t> frames, std::span<const std::vector<int32_t>> labels) {
   Batch& batch = batches_[steps_ % batches_.size()];
   batch.Arrange(frames, std::vector<Labels>(labels.begin(), labels.end()));
   features_ = trainer_.LoadWithoutFeatures(batch);
   frames_ += std::reduce(frames.begin(), frames.end());
 }
 
-MatrixView<float> Epoch::Features(size_t sequence) const {
+MatrixView<float> TableEpoch::Features(size_t sequence) const {
   const RowSpan rows = batches_[steps_ % batches_.size()].InputRows(sequence);
   return features_.RowRange(rows.begin, rows.size());
 }
 
-void Epoch::Step() {
+void TableEpoch::Step() {
   constexpr int64_t kStepsPerCheck = 256;
   trainer_.Step();
   if (++steps_ % kStepsPerCheck == 0 && !std::isfinite(trainer_.EarlierTotals().loss)) FiniteTotals();
   if (request_.loss_report_frames > 0 && frames_ - reported_frames_ > request_.loss_report_frames) ReportProgress();
 }
 
-std::vector<FrameObjective::TaskTotals> Epoch::FiniteTotals() const {
+std::vector<FrameObjective::TaskTotals> TableEpoch::FiniteTotals() const {
   std::vector<FrameObjective::TaskTotals> totals = loss_.Totals();
   for (const FrameObjective::TaskTotals& task : totals) {
     if (std::isfinite(task.loss)) continue;
@@ -87,7 +87,7 @@ std::vector<FrameObjective::TaskTotals> Epoch::FiniteTotals() const {
   return totals;
 }
 
-void Epoch::ReportProgress() {
+void TableEpoch::ReportProgress() {
   std::vector<FrameObjective::TaskTotals> recent = FiniteTotals();
   for (size_t i = 0; i < recent.size(); ++i) {
     const FrameObjective::TaskTotals earlier = std::exchange(reported_totals_[i], recent[i]);
@@ -102,7 +102,7 @@ void Epoch::ReportProgress() {
   reported_frames_ = frames_;
 }
 
-void Epoch::Finish(std::string_view remark) {
+void TableEpoch::Finish(std::string_view remark) {
   const std::vector<FrameObjective::TaskTotals> totals = FiniteTotals();
   const double seconds = Seconds();
   const UtteranceCounts& counts = source_.counts();

@@ -29,7 +29,7 @@ struct EpochRequest {
 };
 
 /// One pass of a trainer over its data: the model, the steps and the log. How batches are made is up to the caller.
-class Epoch {
+class TableEpoch {
  public:
   struct Batching {
     /// As in PlanOptions.
@@ -38,7 +38,7 @@ class Epoch {
   };
 
   /// The request must outlive it.
-  Epoch(const EpochRequest& request, const Batching& batching, Device& device, ElementType precision);
+  TableEpoch(const EpochRequest& request, const Batching& batching, Device& device, ElementType precision);
 
   /// From the starting weights. Each epoch is a run with the same options, so nothing else can give it an order and
   /// dropout masks of its own.

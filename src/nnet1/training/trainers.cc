@@ -33,7 +33,7 @@ struct Sequence {
 
 /// A step on up to `frames` of each sequence. Kaldi pads them all to that length, and its penalties count the padding.
 /// One that has run out keeps its place with a frame of no weight.
-void StepOn(std::span<Sequence> sequences, int64_t frames, Epoch& epoch) {
+void StepOn(std::span<Sequence> sequences, int64_t frames, TableEpoch& epoch) {
   std::vector<int64_t> lengths;
   std::vector<std::vector<int32_t>> labels;
   for (const Sequence& sequence : sequences) {
@@ -64,7 +64,7 @@ void TrainOnShuffledFrames(const EpochRequest& request, ShufflerOptions options,
                            ElementType precision) {
   const char* remark = options.shuffle ? ", RANDOMIZED" : ", NOT-RANDOMIZED";
   options.shuffle &= request.Trains();
-  Epoch epoch(request, {}, device, precision);
+  TableEpoch epoch(request, {}, device, precision);
   LogErrorsAtOnce([&] {
     options.seed ^= static_cast<int>(epoch.Seed());
     FrameShuffler shuffler(epoch.source(), options);
@@ -83,7 +83,7 @@ void TrainOnShuffledFrames(const EpochRequest& request, ShufflerOptions options,
 void TrainOnWholeUtterances(const EpochRequest& request, std::optional<LengthGroupLimits> groups, Device& device,
                             ElementType precision) {
   if (groups) CheckCount("num-streams", groups->utterances, kMostStreams);
-  Epoch epoch(request, {.groups = groups}, device, precision);
+  TableEpoch epoch(request, {.groups = groups}, device, precision);
   LogErrorsAtOnce([&] {
     std::vector<Sequence> batch;
     const auto step = [&] {
@@ -102,7 +102,7 @@ void TrainOnWholeUtterances(const EpochRequest& request, std::optional<LengthGro
 void TrainOnStreams(const EpochRequest& request, const StreamOptions& options, Device& device, ElementType precision) {
   CheckCount("num-streams", options.streams, kMostStreams);
   CheckCount("batch-size", options.frames, (1 << 30) / options.streams);
-  Epoch epoch(request, {.streams = options.streams}, device, precision);
+  TableEpoch epoch(request, {.streams = options.streams}, device, precision);
   LogErrorsAtOnce([&] {
     std::vector<Sequence> streams(options.streams);
     while (true) {
