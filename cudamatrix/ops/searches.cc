@@ -25,7 +25,8 @@ SENONE_HOST_DEVICE int FirstOfLargest(const Team& team, const Key key, const T* 
   const auto largest = team.Max(count, key, values);
   const float first = -team.Max(
       count, [=](int i, ValueOf<T> x) { return key(i, x) == largest ? -static_cast<float>(i) : -kInfinity; }, values);
-  return IsFinite(first) ? static_cast<int>(first) : 0;
+  // With no match it is infinite, or the largest float, from which clang starts such a search.
+  return first < static_cast<float>(count) ? static_cast<int>(first) : 0;
 }
 
 template <class T>

@@ -1,13 +1,13 @@
 #include "src/corpus/json-manifest.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include <fmt/format.h>
 
 #include "cudamatrix/error.h"
 #include "src/corpus/audio-files.h"
 #include "src/corpus/manifest-builder.h"
+#include "src/io/json.h"
 #include "src/io/large-text.h"
 #include "src/io/text.h"
 
@@ -90,6 +90,7 @@ Corpus ReadNemo(const std::string& path, const ProblemCallback& on_problem) {
 
 /// Lhotse gives one, or a list.
 std::vector<int> ChannelsOf(const Json& value) {
+  RefuseHugeFloats(value);
   return value.is_array() ? value.get<std::vector<int>>() : std::vector{value.get<int>()};
 }
 

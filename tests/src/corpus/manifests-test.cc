@@ -101,12 +101,14 @@ TEST_F(Manifests, LhotseSupervisionsFindTheirRecordingsAndChannels) {
 }
 
 TEST_F(Manifests, RefusesWhatOfLhotseItCannotFollow) {
-  EXPECT_THAT(Problems("r.jsonl",
-                       R"({"id": "a", "sources": [{"type": "file", "channels": [0], "source": "a"}], "sampling_rate": 1}
+  EXPECT_THAT(
+      Problems("r.jsonl",
+               R"({"id": "a", "sources": [{"type": "file", "channels": [0], "source": "a"}], "sampling_rate": 1}
 {"id": "b", "sources": [{"type": "command", "channels": [0], "source": "cat b.wav"}]}
-{"id": "c", "sources": [], "transforms": [{"name": "Speed"}]})"),
-              ElementsAre(HasSubstr("r.jsonl:2: 'b' has a source of type 'command'"),
-                          HasSubstr(":3: 'c' has the transform 'Speed'")));
+{"id": "c", "sources": [], "transforms": [{"name": "Speed"}]}
+{"id": "d", "sources": [{"type": "file", "channels": [1e30], "source": "d"}]})"),
+      ElementsAre(HasSubstr("r.jsonl:2: 'b' has a source of type 'command'"),
+                  HasSubstr(":3: 'c' has the transform 'Speed'"), HasSubstr(":4: the number 1e+30 is out of range")));
   EXPECT_THAT([this] { Read("c.jsonl", R"({"id": "a", "supervisions": []})"); }, ThrowsError("Lhotse's cuts"));
   EXPECT_THAT([this] { Read("supervisions.jsonl", R"({"recording_id": "a"})"); }, ThrowsError("need their recordings"));
 }
