@@ -38,11 +38,14 @@ test: test-programs test-tools shipping-tools
 	tools/python-env.sh tools/requirements-test.txt $(BUILD)/venv
 	$(CTEST) --test-dir $(BUILD)
 
+# Some tests ask for more memory than there is. Those for other instruction sets would run the same code again.
 sanitize: packages test-tools sanitizer-tools
 	$(CONFIGURE_SANITIZED) -B $(BUILD)/sanitize
 	cmake --build $(BUILD)/sanitize
 	tools/python-env.sh tools/requirements-test.txt $(BUILD)/sanitize/venv
-	$(CTEST) --test-dir $(BUILD)/sanitize
+	ASAN_OPTIONS=allocator_may_return_null=1 LSAN_OPTIONS="suppressions='$(CURDIR)/tests/leaks.supp'" \
+	  OMP_WAIT_POLICY=passive \
+	  $(CTEST) --test-dir $(BUILD)/sanitize --parallel $$(nproc) --exclude-regex '\.(baseline|avx2)$$'
 
 fuzz: packages sanitizer-tools
 	$(CONFIGURE_SANITIZED) -B $(BUILD)/fuzz -DSENONE_FUZZ=ON

@@ -35,16 +35,31 @@ target_precompile_headers(senone_common_headers PRIVATE
   <ranges> <set> <span> <sstream> <string> <thread> <unordered_map> <variant> <vector> <fmt/format.h>
   <nlohmann/json.hpp>)
 
-function(senone_reuse_common_headers folder)
+# The tests need the files that do arithmetic optimised, and the fuzzers do not. Without `flatten`, a loop is compiled
+# once, and not for each instruction set.
+set(sanitized_loop_flags -O1 -Dflatten=noinline)
+if(SENONE_FUZZ)
+  set(sanitized_loop_flags -O0)
+endif()
+file(GLOB loops_outside_kernels cudamatrix/cpu/*.cc nnet/components/*-cpu.cc src/augmentation/*.cc src/features/*.cc
+                                tests/cudamatrix/support/*.cc)
+
+# senone_sanitize_loops(FILE... [DIRECTORY FOLDER])
+function(senone_sanitize_loops)
+  set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS ${sanitized_loop_flags})
+  set_property(SOURCE ${ARGN} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+endfunction()
+
+function(senone_finish_sanitizing folder)
+  senone_sanitize_loops(${loops_outside_kernels} DIRECTORY ${folder})
   get_property(targets DIRECTORY ${folder} PROPERTY BUILDSYSTEM_TARGETS)
-  # These two have other rules for complex numbers.
-  list(REMOVE_ITEM targets senone_common_headers senone_openmp_19 senone_features senone_augmentation)
+  list(REMOVE_ITEM targets senone_common_headers senone_openmp_19)
   foreach(target IN LISTS targets)
     target_precompile_headers(${target} REUSE_FROM senone_common_headers)
   endforeach()
   get_property(children DIRECTORY ${folder} PROPERTY SUBDIRECTORIES)
   foreach(child IN LISTS children)
-    senone_reuse_common_headers(${child})
+    senone_finish_sanitizing(${child})
   endforeach()
 endfunction()
-cmake_language(DEFER CALL senone_reuse_common_headers ${PROJECT_SOURCE_DIR})
+cmake_language(DEFER CALL senone_finish_sanitizing ${PROJECT_SOURCE_DIR})

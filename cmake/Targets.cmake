@@ -17,9 +17,8 @@ function(senone_kernels target)
   if(SENONE_HAS_CUDA)
     set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CUDA)
     set_target_properties(${target} PROPERTIES CUDA_STANDARD_REQUIRED OFF)
-  elseif(SENONE_FUZZ)
-    # Optimising them would take longer than all the parsers do.
-    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+  elseif(SENONE_SANITIZE)
+    senone_sanitize_loops(${ARGN})
   endif()
 endfunction()
 
