@@ -16,30 +16,12 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr int kDeepest = 32;
-
-/// The parser would take a hundred bytes for each bracket.
-void CheckNesting(std::string_view line) {
-  int depth = 0;
-  bool in_string = false;
-  for (size_t i = 0; i < line.size(); ++i) {
-    const char c = line[i];
-    if (c == '\\') ++i;
-    if (c == '"') in_string = !in_string;
-    if (in_string) continue;
-    if (c == ']' || c == '}') --depth;
-    if ((c == '[' || c == '{') && ++depth > kDeepest)
-      throw Error(fmt::format("it is nested more than {} deep", kDeepest));
-  }
-}
-
 void ForEachObject(const std::string& path, const ProblemCallback& on_problem,
                    const std::function<void(const Json& object, int64_t line)>& take) {
   ForEachLine(path, on_problem, [&](std::string_view line, int64_t number) {
-    CheckNesting(line);
     if (!Trim(line).starts_with('{')) throw Error("it is not a JSON object, and a manifest has one on each line");
     try {
-      take(Json::parse(line), number);
+      take(ParseJson(line), number);
     } catch (const Json::exception& error) {
       const std::string_view cause = error.what();
       throw Error(fmt::format("it is not a manifest's line of JSON: {:.200}", cause.substr(cause.find(' ') + 1)));
@@ -174,11 +156,9 @@ Json FirstObject(const std::filesystem::path& path) {
   for (int i = 0; i < kLinesTried; ++i) {
     const std::string_view line = lines.NextBytes().value_or("").substr(0, kLongestListLine);
     try {
-      CheckNesting(line);
-    } catch (const Error&) {
-      continue;  // It is reported when its turn comes.
+      if (Json object = ParseJson(line); object.is_object()) return object;
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is reported when its turn comes.
     }
-    if (Json object = Json::parse(line, nullptr, /*allow_exceptions=*/false); object.is_object()) return object;
   }
   return {};
 }

@@ -10,20 +10,27 @@
 namespace senone {
 namespace {
 
-// The parser's callback could check this, but takes quadratic time over an object of many objects.
-void CheckDepth(const nlohmann::json& json, int depth) {
-  constexpr int kMaxDepth = 100;
-  if (!json.is_structured()) return;
-  if (depth > kMaxDepth) throw Error(fmt::format("it is nested more than {} deep", kMaxDepth));
-  for (const nlohmann::json& part : json) CheckDepth(part, depth + 1);
+/// Before parsing, which would take a hundred bytes for each bracket.
+void CheckNesting(std::string_view text) {
+  constexpr int kDeepest = 100;
+  int depth = 0;
+  bool in_string = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '\\') ++i;
+    if (c == '"') in_string = !in_string;
+    if (in_string) continue;
+    if (c == ']' || c == '}') --depth;
+    if ((c == '[' || c == '{') && ++depth > kDeepest)
+      throw Error(fmt::format("it is nested more than {} deep", kDeepest));
+  }
 }
 
 }  // namespace
 
 nlohmann::json ParseJson(std::string_view text) try {
-  nlohmann::json json = nlohmann::json::parse(text);
-  CheckDepth(json, 1);
-  return json;
+  CheckNesting(text);
+  return nlohmann::json::parse(text);
 } catch (const nlohmann::json::exception& error) {
   throw Error(fmt::format("it is not JSON: {:.300}", error.what()));
 }

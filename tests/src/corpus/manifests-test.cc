@@ -71,10 +71,10 @@ TEST_F(Manifests, NamesEveryBadLineOfJson) {
                "{\"path\": \"caf\xE9\"}\n{\"path\": [1]}\n{\"path\": \"b\", \"offset\": \"1,5\"}\n"
                "{\"path\": \"c\\u0000\"}\n{\"a\": " +
                    std::string(100, '[')),
-      ElementsAre("m.jsonl:2: duplicate key 'a', first on line 1", HasSubstr(":3: it is not a manifest's line"),
+      ElementsAre("m.jsonl:2: duplicate key 'a', first on line 1", HasSubstr(":3: it is not JSON"),
                   HasSubstr(":4: it is not a JSON object"), HasSubstr(":5: it names no audio"),
                   HasSubstr(":6: not UTF-8"), HasSubstr(":7: 'path' must be"), HasSubstr(":8: '1,5' is not a time"),
-                  HasSubstr(":9: it holds a NUL"), HasSubstr(":10: it is nested more than 32")));
+                  HasSubstr(":9: it holds a NUL"), HasSubstr(":10: it is nested more than 100")));
   EXPECT_THAT([this] { Read("m.jsonl"); }, ThrowsError("m.jsonl:2: duplicate key"));
 }
 
