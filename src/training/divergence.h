@@ -17,7 +17,9 @@ class Diverged : public Error {
 
 /// Throws unless `value`, such as the "validation loss", is finite.
 inline void CheckNotDiverged(std::string_view name, double value) {
-  if (!std::isfinite(value)) throw Diverged(fmt::format("the {} is no longer finite", name));
+  // CTC stands -1e30 for the logarithm of 0, so its loss may stop there and never overflow.
+  constexpr double kAsGoodAsInfinite = 1e25;
+  if (!(std::abs(value) < kAsGoodAsInfinite)) throw Diverged(fmt::format("the {} is no longer finite", name));
 }
 
 }  // namespace senone
