@@ -20,7 +20,12 @@ SANITIZER_PACKAGES := clang-19 libclang-rt-19-dev llvm-19 libomp-dev
 CONFIGURE = cmake -S . -G Ninja $(CMAKE_FLAGS)
 CONFIGURE_SANITIZED = $(CONFIGURE) -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=None -DSENONE_CUDA=OFF \
   -DSENONE_SANITIZE=ON
-CTEST = ctest --output-on-failure --no-tests=error $(CTEST_FLAGS)
+# Threads that spin while they wait would starve the other tests.
+CTEST = OMP_WAIT_POLICY=passive ctest --output-on-failure --no-tests=error --parallel $$(nproc) $(CTEST_FLAGS)
+# Some tests ask for more memory than there is.
+SANITIZER_SETTINGS = ASAN_OPTIONS=allocator_may_return_null=1 LSAN_OPTIONS="suppressions='$(CURDIR)/tests/leaks.supp'"
+# Tests that measure memory or speed, and those for other instruction sets, which here would run the same code again.
+NOT_SANITIZED := InBoundedMemory|^CeilingsTest|\.(baseline|avx2)$$
 WITH_LINTERS = PATH="$(BUILD)/lint-venv/bin:$$PATH"
 
 .PHONY: all packages test-tools shipping-tools sanitizer-tools configure test-programs lint-tools demo test sanitize \
@@ -38,14 +43,11 @@ test: test-programs test-tools shipping-tools
 	tools/python-env.sh tools/requirements-test.txt $(BUILD)/venv
 	$(CTEST) --test-dir $(BUILD)
 
-# Some tests ask for more memory than there is. Those for other instruction sets would run the same code again.
 sanitize: packages test-tools sanitizer-tools
 	$(CONFIGURE_SANITIZED) -B $(BUILD)/sanitize
 	cmake --build $(BUILD)/sanitize
 	tools/python-env.sh tools/requirements-test.txt $(BUILD)/sanitize/venv
-	ASAN_OPTIONS=allocator_may_return_null=1 LSAN_OPTIONS="suppressions='$(CURDIR)/tests/leaks.supp'" \
-	  OMP_WAIT_POLICY=passive \
-	  $(CTEST) --test-dir $(BUILD)/sanitize --parallel $$(nproc) --exclude-regex '\.(baseline|avx2)$$'
+	$(SANITIZER_SETTINGS) $(CTEST) --test-dir $(BUILD)/sanitize --exclude-regex '$(NOT_SANITIZED)'
 
 fuzz: packages sanitizer-tools
 	$(CONFIGURE_SANITIZED) -B $(BUILD)/fuzz -DSENONE_FUZZ=ON
