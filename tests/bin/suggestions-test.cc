@@ -37,7 +37,7 @@ TEST_F(Suggestions, EveryCommandCompletesTheOptionsOfItsHelp) {
   const std::vector<std::string> commands = Completions("");
   EXPECT_THAT(commands, testing::IsSupersetOf({"train", "nnet-forward", "--version"}));
   for (const std::string& command : commands) {
-    if (command.starts_with("-")) continue;
+    if (command.starts_with('-')) continue;
     const Outcome help = Senone(command + " --help");
     std::vector<std::string> options;
     std::istringstream lines(help.out + help.err);
