@@ -58,9 +58,8 @@ void LeaveSkipGradients(Plan& plan) {
     const int copy = sum->input_gradients[1];
     if (SharesMemory(plan, in_place) || SharesMemory(plan, copy)) continue;
     const auto next = std::find_if(sum + 1, plan.steps.end(), [&](const Step& step) { return Uses(plan, step, copy); });
-    if (next == plan.steps.end() || !next->accumulate || next->input_gradients.empty() ||
-        next->input_gradients[0] != copy || !TraitsOf(plan, *next).is_separable ||
-        plan.nodes[next->node].component->Context().subsample != 1) {
+    if (next == plan.steps.end() || !TraitsOf(plan, *next).is_separable || !next->accumulate ||
+        next->input_gradients[0] != copy || plan.nodes[next->node].component->Context().subsample != 1) {
       continue;
     }
     // The two buffers change roles from here on.

@@ -289,8 +289,9 @@ TEST_F(Tables, AMatrixWithNoValuesHasNoSides) {
   using std::string_literals::operator""s;
   const std::string huge = "\xff\xff\xff\x7f";
   const std::string zero(4, '\0');
-  for (const std::string& object :
-       {"\0BFM \4"s + huge + "\4" + zero, "\0BDM \4"s + zero + "\4" + huge, "\0BCM2 "s + zero + zero + huge + zero}) {
+  const std::vector headers{"\0BFM \4"s + huge + "\4" + zero, "\0BDM \4"s + zero + "\4" + huge,
+                            "\0BCM2 "s + zero + zero + huge + zero};
+  for (const std::string& object : headers) {
     dir_.Write("empty.ark", "a " + object);
     EXPECT_THAT(ReadAll<Matrix>("ark:empty.ark"), ElementsAre(Pair("a", FieldsAre(0, 0, ElementsAre()))));
   }
