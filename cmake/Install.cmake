@@ -46,9 +46,10 @@ target_link_options(senone_cudamatrix INTERFACE $<INSTALL_INTERFACE:$<HOST_LINK:
 set_target_properties(senone_cudamatrix PROPERTIES EXPORT_NAME cudamatrix)
 
 install(TARGETS senone_cudamatrix EXPORT SenoneTargets COMPONENT cudamatrix INCLUDES DESTINATION ${header_dir})
-# The headers in cuda/ are the back end's own, and the only ones that g++ cannot compile alone.
+# The headers in cuda/ and those of the x86 products are the back ends' own, and include other libraries'.
 install(DIRECTORY cudamatrix DESTINATION ${header_dir} COMPONENT cudamatrix
-        FILES_MATCHING PATTERN *.h PATTERN *.cuh PATTERN cuda EXCLUDE PATTERN kaldi-binary.h EXCLUDE)
+        FILES_MATCHING PATTERN *.h PATTERN *.cuh PATTERN cuda EXCLUDE PATTERN kaldi-binary.h EXCLUDE
+        REGEX "(amx-block|bf16-blocks)\\.h" EXCLUDE)
 install(EXPORT SenoneTargets NAMESPACE Senone:: DESTINATION ${package_dir} COMPONENT cudamatrix)
 configure_file(cmake/SenoneConfig.cmake.in package/SenoneConfig.cmake @ONLY)
 write_basic_package_version_file(package/SenoneConfigVersion.cmake COMPATIBILITY SameMinorVersion)
