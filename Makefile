@@ -24,8 +24,9 @@ CONFIGURE_SANITIZED = $(CONFIGURE) -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD
 CTEST = OMP_WAIT_POLICY=passive ctest --output-on-failure --no-tests=error --parallel $$(nproc) $(CTEST_FLAGS)
 # Some tests ask for more memory than there is.
 SANITIZER_SETTINGS = ASAN_OPTIONS=allocator_may_return_null=1 LSAN_OPTIONS="suppressions='$(CURDIR)/tests/leaks.supp'"
-# Tests that measure memory or speed, and those for other instruction sets, which here would run the same code again.
-NOT_SANITIZED := InBoundedMemory|^CeilingsTest|\.(baseline|avx2)$$
+# Tests that measure memory or speed, those for a GPU, and those for other instruction sets, which here would run the
+# same code again.
+NOT_SANITIZED := InBoundedMemory|/cuda_|^CeilingsTest|\.(baseline|avx2)$$
 WITH_LINTERS = PATH="$(BUILD)/lint-venv/bin:$$PATH"
 
 .PHONY: all packages test-tools shipping-tools sanitizer-tools configure test-programs lint-tools demo test sanitize \

@@ -10,4 +10,5 @@ target_link_libraries(model-driver PRIVATE senone_model)
 target_link_libraries(published-driver PRIVATE senone_published)
 
 add_test(NAME oracle COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${PROJECT_BINARY_DIR}/venv/bin/python)
-set_tests_properties(oracle PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT SENONE_BUILD=${PROJECT_BINARY_DIR})
+# It is the longest, so its cost makes it start first.
+set_tests_properties(oracle PROPERTIES COST 100 SKIP_RETURN_CODE 77 ENVIRONMENT SENONE_BUILD=${PROJECT_BINARY_DIR})
